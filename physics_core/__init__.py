@@ -1,0 +1,1 @@
+"""Everything in Kiln that needs no Blender."""

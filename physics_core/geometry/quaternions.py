@@ -1,0 +1,51 @@
+"""Unit quaternions (w, x, y, z) along the last axis of arrays that broadcast."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def conjugate(q: ArrayLike) -> np.ndarray:
+    return np.multiply(q, (1.0, -1.0, -1.0, -1.0))
+
+
+def multiply(a: ArrayLike, b: ArrayLike) -> np.ndarray:
+    """The rotation `b` followed by `a`."""
+    aw, ax, ay, az = np.moveaxis(np.asarray(a, float), -1, 0)
+    bw, bx, by, bz = np.moveaxis(np.asarray(b, float), -1, 0)
+    return np.stack(
+        [
+            aw * bw - ax * bx - ay * by - az * bz,
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+        ],
+        axis=-1,
+    )
+
+
+def rotate(q: ArrayLike, vectors: ArrayLike) -> np.ndarray:
+    q, vectors = np.asarray(q, float), np.asarray(vectors, float)
+    twice = 2 * np.cross(q[..., 1:], vectors)
+    return vectors + q[..., :1] * twice + np.cross(q[..., 1:], twice)
+
+
+def to_matrix(q: ArrayLike) -> np.ndarray:
+    return np.swapaxes(rotate(np.asarray(q, float)[..., None, :], np.eye(3)), -1, -2)
+
+
+def from_rotation_vector(turn: ArrayLike) -> np.ndarray:
+    turn = np.asarray(turn, float)
+    half = np.linalg.norm(turn, axis=-1, keepdims=True) / 2
+    return np.concatenate([np.cos(half), turn * np.sinc(half / np.pi) / 2], axis=-1)
+
+
+def to_rotation_vector(q: ArrayLike) -> np.ndarray:
+    """Axis times angle, the short way round."""
+    q = np.asarray(q, float)
+    half = np.arctan2(np.linalg.norm(q[..., 1:], axis=-1, keepdims=True), abs(q[..., :1]))
+    return q[..., 1:] * np.copysign(2, q[..., :1]) / np.sinc(half / np.pi)
+
+
+def slerp(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> np.ndarray:
+    turn = to_rotation_vector(multiply(b, conjugate(a)))
+    return multiply(from_rotation_vector(turn * np.asarray(share)[..., None]), a)

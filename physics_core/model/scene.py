@@ -1,0 +1,84 @@
+"""The whole scene."""
+
+from collections import Counter
+from dataclasses import KW_ONLY, dataclass
+
+from ..errors import KilnError
+from . import limits
+from .bodies import Body
+from .joints import Joint
+from .shapes import Mesh, children_of
+from .values import (
+    Checked,
+    Track,
+    Vec3,
+    between,
+    checked,
+    flag,
+    instance,
+    integer,
+    keyable,
+    one_of,
+    optional,
+    positive,
+    tuple_of,
+    vector,
+)
+
+# The tolerance of each quality, as a share of a body's size.
+QUALITIES = {"draft": 0.02, "normal": 0.002, "exact": 0.0004}
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Checked):
+    """All that the solver, the checks and the exporters see. Time is zero on `frame_start`."""
+
+    bodies: tuple[Body, ...] = checked(tuple_of(instance(Body)))
+    joints: tuple[Joint, ...] = checked(tuple_of(instance(Joint)), ())
+    _: KW_ONLY
+    gravity: Vec3 | Track = checked(keyable(vector), (0.0, 0.0, -9.81))
+    frame_rate: float = checked(between(0.01, 1e6), 24.0)
+    frame_start: int = checked(integer, 1)
+    frame_end: int = checked(integer, 250)
+    quality: str = checked(one_of(QUALITIES), "normal")
+    tolerance: float | None = checked(optional(positive), None)  # metres; overrides `quality`
+    sleep: bool = checked(flag, True)
+
+    @property
+    def frame_count(self) -> int:
+        return self.frame_end - self.frame_start + 1
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """Every layer that a body is on, in order of first use."""
+        return tuple(dict.fromkeys(name for body in self.bodies for name in body.layers))
+
+    def _subject(self) -> str:
+        return "Scene"
+
+    def _check_together(self) -> None:
+        if self.frame_count < 1:
+            raise KilnError(f"frames run from {self.frame_start} back to {self.frame_end}")
+        self._check_sizes()
+        for noun, items in ("bodies", self.bodies), ("joints", self.joints):
+            for name, uses in Counter(item.id for item in items).most_common(1):
+                if uses > 1:
+                    raise KilnError(f'{uses} {noun} are called "{name}"; give each its own id')
+        known = {None, *(body.id for body in self.bodies)}
+        for joint in self.joints:
+            for end in joint.body_a, joint.body_b:
+                if end not in known:
+                    raise KilnError(f'joint "{joint.id}" names "{end}", which is not a body')
+
+    def _check_sizes(self) -> None:
+        shapes = {id(body.shape): body.shape for body in self.bodies}.values()
+        meshes = {part for s in shapes for part, _, _ in children_of(s) if isinstance(part, Mesh)}
+        for noun, count, limit in (
+            ("bodies", len(self.bodies), limits.MAX_BODIES),
+            ("joints", len(self.joints), limits.MAX_JOINTS),
+            ("triangles", sum(len(mesh.triangles) for mesh in meshes), limits.MAX_TRIANGLES),
+            ("frames", self.frame_count, limits.MAX_FRAMES),
+            ("collision layers", len(self.layers), limits.MAX_LAYERS),
+        ):
+            if count > limit:
+                raise KilnError(f"it has {count:,} {noun}, and the limit is {limit:,}; use fewer")
