@@ -1,0 +1,32 @@
+"""The result of a bake."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The worst error of one kind in a bake: how large it was, where and when."""
+
+    metres: float
+    body: str
+    frame: int
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """The motion of every body that is ever dynamic, in the world. Arrays are [frame, body]."""
+
+    bodies: tuple[str, ...]
+    frame_start: int
+    frame_rate: float
+    positions: np.ndarray  # of the bodies' origins
+    rotations: np.ndarray  # w, x, y, z; the sign is continuous, so whole turns can be counted
+    velocities: np.ndarray  # of the centres of mass
+    spins: np.ndarray  # rad/s
+    simulated: np.ndarray  # False where the pose is the Model's own: an animated body's
+    worst_overlap: Fault | None
+    worst_joint_gap: Fault | None
+    warnings: tuple[str, ...]
+    seconds: float  # spent building the world and stepping it, compilation aside
