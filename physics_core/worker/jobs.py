@@ -1,0 +1,19 @@
+"""The jobs that a worker can run. A new one is a row here."""
+
+from typing import NamedTuple
+
+
+class JobKind(NamedTuple):
+    """A function that takes the keyword `progress`. Its arguments and result are pickled."""
+
+    module: str  # relative to physics_core, and imported only in the worker
+    function: str
+    # Each lane has its own process, and runs its jobs in order. So a bake waits for the compiler
+    # that it needs, and a job that needs none does not.
+    lane: str
+
+
+JOBS = {
+    "prepare": JobKind(".clips.baking", "prepare", lane="solver"),
+    "bake": JobKind(".clips.baking", "bake", lane="solver"),
+}
