@@ -1,0 +1,66 @@
+"""What a .blend stores: `kiln` on scenes, objects, pose bones and materials."""
+
+import bpy
+
+from . import migrations
+from .bodies import KilnBody, KilnCollider
+from .fields import integer, pointer, text
+from .joints import KilnJoint
+from .materials import KilnMaterial
+from .objects import KilnObject
+from .scenes import KilnLayer, KilnScene
+from .takes import KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
+
+_CLASSES = (
+    KilnMaterial,
+    KilnCollider,
+    KilnBody,
+    KilnJoint,
+    KilnFault,
+    KilnWarning,
+    KilnTake,
+    KilnTakeEntry,
+    KilnSwitch,
+    KilnSetup,
+    KilnObject,
+    KilnLayer,
+    KilnScene,
+)
+_VERSION = integer("Kiln Version", "The version of the stored settings")
+_ATTACHED = (
+    (bpy.types.Scene, "kiln", pointer(KilnScene)),
+    (bpy.types.Object, "kiln", pointer(KilnObject)),
+    (bpy.types.PoseBone, "kiln", pointer(KilnObject)),
+    (bpy.types.Material, "kiln", pointer(KilnMaterial)),
+    (bpy.types.Scene, "kiln_version", _VERSION),
+    (bpy.types.Object, "kiln_version", _VERSION),
+    (bpy.types.Material, "kiln_version", _VERSION),
+    (bpy.types.Action, "kiln_take", text("Kiln Take", "The uid of the take that it belongs to")),
+)
+_HANDLERS = (
+    (bpy.app.handlers.load_post, migrations.migrate),
+    (bpy.app.handlers.blend_import_post, migrations.migrate),
+    (bpy.app.handlers.save_pre, migrations.stamp),
+)
+
+
+def register() -> None:
+    for group in _CLASSES:
+        bpy.utils.register_class(group)
+    for owner, name, definition in _ATTACHED:
+        setattr(owner, name, definition)
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
+    # The open file cannot be read while an add-on is being enabled.
+    bpy.app.timers.register(migrations.migrate)
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(migrations.migrate):
+        bpy.app.timers.unregister(migrations.migrate)
+    for handlers, handler in _HANDLERS:
+        handlers.remove(handler)
+    for owner, name, _ in _ATTACHED:
+        delattr(owner, name)
+    for group in reversed(_CLASSES):
+        bpy.utils.unregister_class(group)

@@ -1,0 +1,36 @@
+"""`Object.kiln` and `PoseBone.kiln`."""
+
+import bpy
+
+from .bodies import KilnBody, KilnCollider
+from .fields import choice, collection, pointer
+from .joints import KilnJoint
+from .takes import KilnSetup, KilnTakeEntry
+
+ROLES = [
+    ("NONE", "None", "Takes no part in physics", 0),
+    ("BODY", "Body", "A rigid body", 1),
+    ("PART", "Part", "One shape of the nearest body among its parents", 2),
+    ("JOINT", "Joint", "Joins two bodies, or one to the world", 3),
+]
+
+
+class KilnObject(bpy.types.PropertyGroup):
+    role: choice("Role", "What this is to Kiln", ROLES, "NONE")
+    body: pointer(KilnBody)
+    collider: pointer(KilnCollider)
+    joint: pointer(KilnJoint)
+    takes: collection(KilnTakeEntry)
+    setup: pointer(KilnSetup)
+
+
+# Merely reading `.kiln` stores an empty group on its owner, so these look before they read.
+
+
+def role_of(ob: bpy.types.Object) -> str:
+    return ob.kiln.role if ob.is_property_set("kiln") else "NONE"
+
+
+def take_on(owner: bpy.types.Object | bpy.types.PoseBone) -> str:
+    """The uid of the take that covers this one's set-up, if any."""
+    return owner.kiln.setup.take if owner.is_property_set("kiln") else ""

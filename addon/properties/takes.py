@@ -1,0 +1,76 @@
+"""What Kiln remembers about takes, and about the set-up that a shown take covers."""
+
+import bpy
+
+from .fields import collection, flag, integer, number, pointer, text, vector
+
+_POSE = (0.0,) * 10  # location (3), rotation in the owner's mode (4), scale (3)
+_MATRIX = (0.0,) * 16
+
+
+class KilnFault(bpy.types.PropertyGroup):
+    """The worst error of one kind in a take. `body` is empty if there was none."""
+
+    metres: number("Size (m)", precision=5)
+    body: text("Body")
+    frame: integer("Frame")
+
+
+class KilnWarning(bpy.types.PropertyGroup):
+    text: text("Warning")
+
+
+class KilnTake(bpy.types.PropertyGroup):
+    name: text("Name", "The take's name")
+    uid: text("Id")
+    stale: flag("Stale", "The set-up has changed since this was baked")
+    frame_start: integer("Start")
+    frame_end: integer("End")
+    body_count: integer("Bodies")
+    seconds: number("Seconds", "Spent simulating")
+    worst_overlap: pointer(KilnFault)
+    worst_joint_gap: pointer(KilnFault)
+    warnings: collection(KilnWarning)
+    inputs_digest: text("Inputs")
+    keys_digest: text("Keys")
+
+
+class KilnTakeEntry(bpy.types.PropertyGroup):
+    """An object's or bone's share in the take whose uid is this entry's name."""
+
+    action: pointer(bpy.types.Action)
+    slot_handle: integer("Slot")
+    body: text("Body")  # its id in the Clip; empty on an armature that only holds baked bones
+    first_pose: vector("First Pose", default=_POSE)
+    keys_scale: flag("Keys Scale")
+    use_parent_inverse: flag("Use Parent Inverse")
+    parent_inverse: vector("Parent Inverse", default=_MATRIX)
+
+
+class KilnSwitch(bpy.types.PropertyGroup):
+    """A constraint, driver or solo track that is switched off while a take is shown."""
+
+    kind: text("Kind")
+    label: text("Label")
+    index: integer("Index")
+
+
+class KilnSetup(bpy.types.PropertyGroup):
+    """The user's own state of an object or bone, while `take` names the take shown on it."""
+
+    take: text("Take")
+    pose: vector("Start Pose", default=_POSE)
+    rotation_mode: text("Rotation Mode")
+    parent_inverse: vector("Parent Inverse", default=_MATRIX)
+    moved: flag("Moved")
+    moved_pose: vector("Moved Pose", default=_POSE)
+    switches: collection(KilnSwitch)
+
+    had_animation: flag("Had Animation")
+    action: pointer(bpy.types.Action)
+    slot_handle: integer("Slot")
+    last_slot: text("Last Slot")
+    blend_type: text("Blending", default="REPLACE")
+    extrapolation: text("Extrapolation", default="HOLD")
+    influence: number("Influence", default=1.0)
+    settings_digest: text("Keyed Settings")
