@@ -36,6 +36,7 @@ _ATTACHED = (
     (bpy.types.Object, "kiln_version", _VERSION),
     (bpy.types.Material, "kiln_version", _VERSION),
     (bpy.types.Action, "kiln_take", text("Kiln Take", "The uid of the take that it belongs to")),
+    (bpy.types.Action, "kiln_digest", text("Kiln Digest", "Of its keys as they were baked")),
 )
 _HANDLERS = (
     (bpy.app.handlers.load_post, migrations.migrate),

@@ -32,7 +32,6 @@ class KilnTake(bpy.types.PropertyGroup):
     worst_joint_gap: pointer(KilnFault)
     warnings: collection(KilnWarning)
     inputs_digest: text("Inputs")
-    keys_digest: text("Keys")
 
 
 class KilnTakeEntry(bpy.types.PropertyGroup):
@@ -62,8 +61,7 @@ class KilnSetup(bpy.types.PropertyGroup):
     pose: vector("Start Pose", default=_POSE)
     rotation_mode: text("Rotation Mode")
     parent_inverse: vector("Parent Inverse", default=_MATRIX)
-    moved: flag("Moved")
-    moved_pose: vector("Moved Pose", default=_POSE)
+    moved: flag("Moved")  # off its first pose, and so out of the shown take
     switches: collection(KilnSwitch)
 
     had_animation: flag("Had Animation")

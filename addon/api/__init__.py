@@ -1,0 +1,76 @@
+"""The verbs that buttons, commands and scripts all call. See docs/python.md.
+
+Those that work on a scene take it as the keyword `scene`, and use the context's without it.
+A fault that the user can mend raises KilnError.
+"""
+
+from ...physics_core.errors import KilnError
+from ...physics_core.model import PRESETS
+from .adoption import Adoption, adopt, can_adopt
+from .baking import Bake, bake, start_bake
+from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
+from .checks import check
+from .collision_layers import add_layer, layers, remove_layer, set_layers
+from .findings import Finding
+from .joints import add_joint
+from .materials import add_material, apply_preset, preset_material, set_material
+from .models import (
+    body_matrix,
+    find_body,
+    import_model,
+    joint_matrix,
+    read_model,
+    shape_of,
+    shapes_of,
+)
+from .takes import (
+    edit_setup,
+    is_stale,
+    jump_to,
+    remove_take,
+    show_take,
+    shown_take,
+    unused_take_name,
+)
+
+__all__ = [
+    "PRESETS",
+    "Adoption",
+    "Bake",
+    "Finding",
+    "KilnError",
+    "add_bodies",
+    "add_ground",
+    "add_joint",
+    "add_layer",
+    "add_material",
+    "add_parts",
+    "adopt",
+    "apply_preset",
+    "bake",
+    "body_matrix",
+    "can_adopt",
+    "check",
+    "copy_settings",
+    "edit_setup",
+    "find_body",
+    "import_model",
+    "is_stale",
+    "joint_matrix",
+    "jump_to",
+    "layers",
+    "needs_ground",
+    "preset_material",
+    "read_model",
+    "remove_layer",
+    "remove_physics",
+    "remove_take",
+    "set_layers",
+    "set_material",
+    "shape_of",
+    "shapes_of",
+    "show_take",
+    "shown_take",
+    "start_bake",
+    "unused_take_name",
+]

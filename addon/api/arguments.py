@@ -1,0 +1,29 @@
+"""Checks on what the verbs are given, made before anything is changed."""
+
+from collections.abc import Iterable
+
+import bpy
+
+from ...physics_core.errors import KilnError
+
+Objects = Iterable[bpy.types.Object]
+Scene = bpy.types.Scene
+
+
+def editable(objects: Objects) -> list[bpy.types.Object]:
+    unique = list(dict.fromkeys([objects] if isinstance(objects, bpy.types.Object) else objects))
+    for ob in unique:
+        if not ob.is_editable:
+            raise KilnError(
+                f'Object "{ob.name_full}" is linked, so its settings cannot change; '
+                "make a library override of it, or make it local"
+            )
+    return unique
+
+
+def chosen(value: str, items: list[tuple], noun: str) -> str:
+    """The identifier among an enum's items, in any letter case."""
+    identifiers = [item[0] for item in items]
+    if str(value).upper() not in identifiers:
+        raise KilnError(f'There is no {noun} "{value}"; choose from {", ".join(identifiers)}')
+    return value.upper()

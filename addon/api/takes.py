@@ -1,0 +1,78 @@
+"""Takes. Each verb accepts an item of `scene.kiln.takes`, or its name."""
+
+from typing import Any
+
+import bpy
+
+from ...physics_core.errors import KilnError
+from ..read.stage import evaluate, view_layer_of
+from ..write import switching, takes, watching
+from .arguments import Scene
+from .models import find_body
+
+
+def shown_take(*, scene: Scene | None = None) -> Any:
+    """None while the set-up is shown."""
+    scene = scene or bpy.context.scene
+    return switching.take_with(scene, scene.kiln.shown_take)
+
+
+def show_take(take: Any, *, scene: Scene | None = None) -> None:
+    scene, take = _resolved(take, scene)
+    switching.show_take(scene, take.uid)
+    evaluate(scene)
+
+
+def edit_setup(*, scene: Scene | None = None) -> None:
+    """Gives back the user's own actions and start poses. The takes are kept."""
+    scene = scene or bpy.context.scene
+    switching.show_setup(scene)
+    evaluate(scene)
+
+
+def remove_take(take: Any, *, scene: Scene | None = None) -> None:
+    scene, take = _resolved(take, scene)
+    takes.remove_take(scene, take.uid)
+    evaluate(scene)
+
+
+def is_stale(take: Any, *, scene: Scene | None = None) -> bool:
+    """Whether the set-up has changed since the bake. A timer keeps `take.stale` current too."""
+    scene, take = _resolved(take, scene)
+    evaluate(scene)
+    watching.mark_stale(scene)
+    return take.stale
+
+
+def unused_take_name(*, scene: Scene | None = None) -> str:
+    return takes.unused_name(scene or bpy.context.scene)
+
+
+def jump_to(fault: Any, *, scene: Scene | None = None) -> bpy.types.Object | None:
+    """Goes to the take, frame and body of a `worst_overlap` or `worst_joint_gap`."""
+    scene = scene or fault.id_data
+    if not fault.body:
+        raise KilnError("This take has no such error to jump to")
+    take = next(t for t in scene.kiln.takes if fault in (t.worst_overlap, t.worst_joint_gap))
+    if take.uid != scene.kiln.shown_take:
+        switching.show_take(scene, take.uid)
+    scene.frame_set(fault.frame)
+    ob, layer = find_body(fault.body, scene=scene), view_layer_of(scene)
+    if ob and ob.visible_get(view_layer=layer):
+        for other in list(layer.objects.selected):
+            other.select_set(False, view_layer=layer)
+        ob.select_set(True, view_layer=layer)
+        layer.objects.active = ob
+    return ob
+
+
+def _resolved(take: Any, scene: Scene | None) -> tuple[Scene, Any]:
+    if take is None:
+        raise KilnError("No take is shown; name one")
+    if not isinstance(take, str):
+        return take.id_data, take
+    scene = scene or bpy.context.scene
+    if take not in scene.kiln.takes:
+        names = takes.listed(scene.kiln.takes.keys()) or "none"
+        raise KilnError(f'There is no take "{take}"; this scene has {names}')
+    return scene, scene.kiln.takes[take]

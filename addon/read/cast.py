@@ -1,0 +1,78 @@
+"""Which of a scene's objects take part, and as what."""
+
+from collections import defaultdict
+from functools import cache
+
+import bpy
+
+from ..properties.objects import role_of
+from .animation import own_curves
+
+
+class Cast:
+    """In order of name, so that moving objects between collections changes no result."""
+
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        self.bodies: list[bpy.types.Object] = []
+        self.joints: list[bpy.types.Object] = []
+        # By their body; those with no body among their parents are under None.
+        self.parts: dict[bpy.types.Object | None, list] = defaultdict(list)
+        has_physics = cache(holds_physics)
+        for ob in sorted(scene.objects, key=lambda ob: ob.name_full):
+            role = role_of(ob)
+            if role == "PART":
+                self.parts[body_of(ob)].append(ob)
+            elif role == "JOINT":
+                self.joints.append(ob)
+            elif role == "BODY" or has_physics(instanced_collection(ob)):
+                self.bodies.append(ob)
+
+    @property
+    def objects(self) -> list[bpy.types.Object]:
+        return self.bodies + self.joints + [ob for parts in self.parts.values() for ob in parts]
+
+
+def body_id(owner: bpy.types.Object | bpy.types.PoseBone) -> str:
+    if isinstance(owner, bpy.types.PoseBone):
+        return f"{owner.id_data.name_full}/{owner.name}"
+    return owner.name_full
+
+
+def owners_by_id(scene: bpy.types.Scene) -> dict:
+    """Every object and pose bone, by the id that it has as a body."""
+    bones = [bone for ob in scene.objects if ob.pose for bone in ob.pose.bones]
+    return {body_id(owner): owner for owner in (*bones, *scene.objects)}
+
+
+def body_of(part: bpy.types.Object) -> bpy.types.Object | None:
+    body = part.parent
+    while body and role_of(body) != "BODY":
+        body = body.parent
+    return body
+
+
+def instanced_collection(ob: bpy.types.Object) -> bpy.types.Collection | None:
+    return ob.instance_collection if ob.instance_type == "COLLECTION" else None
+
+
+def holds_physics(collection: bpy.types.Collection | None) -> bool:
+    """An instance of an asset that has bodies collides with no set-up of its own."""
+    return collection is not None and any(
+        role_of(ob) == "BODY" or holds_physics(instanced_collection(ob))
+        for ob in collection.all_objects
+    )
+
+
+def can_be(ob: bpy.types.Object, kind: str) -> bool:
+    """Whether the body may have this type on some frame."""
+    if role_of(ob) != "BODY":
+        return kind == "FIXED"
+    settings = ob.kiln.body
+    curves = [curve for curve in own_curves(ob) if curve.data_path == "kiln.body.type"]
+    if settings.type == kind or not curves:
+        return settings.type == kind
+    number = settings.bl_rna.properties["type"].enum_items[kind].value
+    return any(
+        curve.driver or any(round(key.co.y) == number for key in curve.keyframe_points)
+        for curve in curves
+    )

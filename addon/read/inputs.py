@@ -1,0 +1,289 @@
+"""A digest of all that a bake depends on, taken without evaluating anything.
+
+It is the same on every frame, whichever take is shown, and after saving and opening the file.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..properties.objects import role_of, take_on
+from . import animation
+from .cast import holds_physics, instanced_collection
+from .materials import made_of
+from .meshes import gather
+
+# Blocks by their session_uid: each one's digest, and the blocks that it refers to.
+Known = dict[int, tuple[int, list[bpy.types.ID]]]
+
+_INTERFACE_ONLY = re.compile(
+    r"rna_type|(is_)?active|select(_control_point|_left_handle|_right_handle)?|hide|lock|tag"
+    r"|show_(expanded|options|preview|texture|in_editmode|on_cage)|location(_absolute)?"
+    r"|use_(custom_color|pin_to_last|fake_user|extra_user)|is_(override_data_editable|runtime_data)"
+)
+_NODE_LOOKS = ("width", "height", "label", "color", "internal_links")
+_PLACEMENT = (*animation.DELTAS, "parent", "parent_type", "parent_bone", "instance_type")
+_SCENE = (
+    "gravity",
+    "tolerance",
+    "quality",
+    "sleep",
+    "use_ground",
+    "ground_height",
+    "ground_material",
+)
+
+
+def inputs_digest(scene: bpy.types.Scene, known: Known | None = None) -> str:
+    """`known` saves work between calls, if the caller drops from it each block that changes."""
+    known = {} if known is None else known
+    total, pending = _Facts(scene).digest()
+    has_physics = cache(holds_physics)
+    for ob in scene.objects:
+        if role_of(ob) != "NONE" or has_physics(instanced_collection(ob)):
+            pending.append(ob)
+    total += len(pending)  # a deleted body lives on in the joint that points to it
+    seen = {scene.session_uid}
+    while pending:
+        block = pending.pop()
+        if (uid := block.session_uid) not in seen:
+            seen.add(uid)
+            if uid not in known or isinstance(block, bpy.types.Material):
+                known[uid] = _Facts(block).digest()
+            total += known[uid][0]
+            pending += known[uid][1]
+    return f"{total:x}"
+
+
+_fields: dict[type, list[tuple[str, str]]] = {}
+
+
+def _fields_of(struct: Any) -> list[tuple[str, str]]:
+    """The name and kind of each property that the user can set, or that holds such ones."""
+    if (kind := type(struct)) not in _fields:
+        _fields[kind] = [
+            (prop.identifier, "ARRAY" if getattr(prop, "is_array", False) else prop.type)
+            for prop in struct.bl_rna.properties
+            if not _INTERFACE_ONLY.fullmatch(prop.identifier)
+            and (not prop.is_readonly or prop.type == "COLLECTION")
+        ]
+    return _fields[kind]
+
+
+class _Facts:
+    """What one data-block holds. Animated values are left out, since their curves are in."""
+
+    def __init__(self, block: bpy.types.ID) -> None:
+        self.block = block
+        self.values: list[Any] = [block.name_full]
+        self.references: list[bpy.types.ID] = []
+        self.animated: dict[str, set[int]] = defaultdict(set)
+
+    def digest(self) -> tuple[int, list[bpy.types.ID]]:
+        self._add_animation()
+        _DESCRIBERS.get(self.block.id_type, _Facts.add_struct)(self, self.block)
+        digest = hashlib.blake2b(repr(self.values).encode(), digest_size=8).digest()
+        return int.from_bytes(digest), self.references
+
+    def add(self, value: Any, path: str = "") -> None:
+        if isinstance(value, bpy.types.ID):
+            self.references.append(value)
+            value = value.name_full
+        elif isinstance(value, bpy.types.bpy_struct):
+            return
+        elif isinstance(value, set):
+            value = sorted(value)
+        elif not isinstance(value, bool | int | float | str | tuple | None):
+            value = np.array(value).tolist()
+        if indices := self.animated.get(path):
+            if not isinstance(value, tuple | list):
+                return
+            value = [part for i, part in enumerate(value) if i not in indices]
+        self.values.append(value)
+
+    def add_array(self, items: Any, name: str, dtype: type, *row: int) -> None:
+        self.values.append(hashlib.blake2b(gather(items, name, dtype, *row).tobytes()).digest())
+
+    def add_struct(self, struct: Any, depth: int = 2, skip: tuple[str, ...] = ()) -> None:
+        prefix = self._prefix(struct)
+        for name, kind in _fields_of(struct):
+            if name in skip:
+                continue
+            if kind == "COLLECTION":
+                for item in getattr(struct, name) if depth else ():
+                    if item and not isinstance(item, bpy.types.ID):
+                        self.add_struct(item, depth - 1)
+            else:
+                self.add(getattr(struct, name), prefix + name)
+
+    def add_settings(self, group: Any, path: str) -> None:
+        """The quick way, for Kiln's own flat groups."""
+        for name, kind in _fields_of(group):
+            value = getattr(group, name)[:] if kind == "ARRAY" else getattr(group, name)
+            if kind == "POINTER" or path + name in self.animated:
+                self.add(value, path + name)
+            else:
+                self.values.append(value)
+
+    def _prefix(self, struct: Any) -> str:
+        if not self.animated or struct == self.block:
+            return ""
+        try:
+            return struct.path_from_id() + "."
+        except ValueError:
+            return ""
+
+    def _add_animation(self) -> None:
+        if not (data := getattr(self.block, "animation_data", None)):
+            return
+        curves = animation.own_curves(self.block)
+        if self.block.id_type in ("SCENE", "MATERIAL"):
+            curves = [curve for curve in curves if curve.data_path.startswith("kiln.")]
+        covered = self.block.id_type == "OBJECT" and take_on(self.block)
+        setup = self.block.kiln.setup if covered else None
+        if setup:
+            keyed = animation.curves_digest(animation.setting_curves(data.action, data.action_slot))
+            if keyed != setup.settings_digest:
+                self.values.append(keyed)
+        if not curves:
+            return
+        self.values.append(animation.curves_digest(curves))
+        for curve in curves:
+            if not curve.driver:
+                self.values.append(curve.mute)
+            for modifier in curve.modifiers:
+                self.add_struct(modifier)
+            if driver := curve.driver:
+                self.values += driver.type, driver.expression
+                for variable in driver.variables:
+                    self.add_struct(variable)
+        for curve in curves:
+            self.animated[curve.data_path].add(curve.array_index)
+        self.values.append([track.mute for track in data.nla_tracks])
+        for strip in animation.strips_of(data):
+            self.add_struct(strip, 0, skip=("action", "strip_time", "influence"))
+        if setup:
+            self.values += setup.blend_type, setup.influence
+        else:
+            self.values += data.action_blend_type, data.action_influence
+
+
+def _add_pose(facts: _Facts, owner: Any, prefix: str) -> None:
+    """An object's or bone's own transform and constraints, from under any take that covers them."""
+    mode = owner.rotation_mode
+    rotation = animation.rotation_path(mode)
+    location, turn, scale = owner.location[:], getattr(owner, rotation)[:], owner.scale[:]
+    inverse = owner.matrix_parent_inverse if not prefix and owner.parent else None
+    switched = set()
+    if uid := take_on(owner):
+        setup, entry = owner.kiln.setup, owner.kiln.takes.get(uid)
+        switched = {switch.label for switch in setup.switches if switch.kind == "CONSTRAINT"}
+        if entry and entry.body:
+            pose = setup.pose[:]
+            location, turn = pose[:3], pose[3 : 3 + len(turn)]
+            scale = pose[7:] if entry.keys_scale else scale
+            if entry.use_parent_inverse:
+                inverse = np.reshape(setup.parent_inverse[:], (4, 4))
+    for name, value in ("location", location), (rotation, turn), ("scale", scale):
+        facts.add(value, prefix + name)
+    facts.add(inverse)
+    facts.values.append(mode)
+    for constraint in owner.constraints:
+        facts.add_struct(constraint, skip=("enabled", "mute"))
+        paths = constraint.path_from_id("enabled"), constraint.path_from_id("mute")
+        if not any(path in facts.animated for path in paths):
+            facts.values.append(constraint.enabled or constraint.name in switched)
+
+
+def _object(facts: _Facts, ob: bpy.types.Object) -> None:
+    _add_pose(facts, ob, "")
+    for name in _PLACEMENT:
+        value = getattr(ob, name)
+        facts.add(value[:] if name in animation.DELTAS else value, name)
+    facts.add(instanced_collection(ob))
+    facts.add(ob.empty_display_size if ob.type == "EMPTY" and role_of(ob) != "JOINT" else None)
+    if ob.type not in ("CAMERA", "LIGHT", "EMPTY"):
+        facts.add(ob.data)
+    for index, slot in enumerate(ob.material_slots):
+        if material := made_of(slot.material):
+            facts.add(index)
+            facts.add(material)
+    for modifier in ob.modifiers:
+        facts.add_struct(modifier, 1)
+        if modifier.type == "NODES":
+            _node_inputs(facts, modifier)
+    for bone in ob.pose.bones if ob.pose else ():
+        _add_pose(facts, bone, bone.path_from_id() + ".")
+    if (role := role_of(ob)) != "NONE":
+        for group in {"BODY": ("body", "collider"), "PART": ("collider",)}.get(role, ("joint",)):
+            facts.add_settings(getattr(ob.kiln, group), f"kiln.{group}.")
+
+
+def _node_inputs(facts: _Facts, modifier: bpy.types.Modifier) -> None:
+    if not hasattr(modifier, "properties"):  # before Blender 5.2, they are custom properties
+        for name, value in modifier.items():
+            facts.add(value, f'{modifier.path_from_id()}["{name}"]')
+    elif inputs := getattr(modifier.properties, "inputs", None):
+        for prop in inputs.bl_rna.properties:
+            if prop.type == "POINTER" and prop.identifier != "rna_type":
+                facts.add_struct(getattr(inputs, prop.identifier), 0)
+
+
+def _scene(facts: _Facts, scene: bpy.types.Scene) -> None:
+    for name in _SCENE:
+        facts.add(getattr(scene.kiln, name), f"kiln.{name}")
+    units, render = scene.unit_settings, scene.render
+    facts.values += scene.frame_start, scene.frame_end, render.fps, render.fps_base
+    facts.values.append(units.system == "NONE" or units.scale_length)
+
+
+def _mesh(facts: _Facts, mesh: bpy.types.Mesh) -> None:
+    facts.add_array(mesh.vertices, "co", np.float32, 3)
+    facts.add_array(mesh.loops, "vertex_index", np.int32)
+    facts.add_array(mesh.polygons, "material_index", np.int32)
+    facts.add(mesh.shape_keys)
+
+
+def _shape_keys(facts: _Facts, keys: bpy.types.Key) -> None:
+    for block in keys.key_blocks:
+        facts.add_struct(block, 0)
+        facts.add_array(block.data, "co", np.float32, 3)
+
+
+def _nodes(facts: _Facts, tree: bpy.types.NodeTree) -> None:
+    for node in tree.nodes:
+        facts.add_struct(node, 1, skip=_NODE_LOOKS)
+    for link in tree.links:
+        ends = link.from_socket, link.to_socket
+        facts.values += link.is_muted, [(end.node.name, end.identifier) for end in ends]
+
+
+def _collection(facts: _Facts, collection: bpy.types.Collection) -> None:
+    facts.add(collection.instance_offset)
+    for ob in collection.all_objects:
+        facts.add(ob)
+
+
+def _armature(facts: _Facts, armature: bpy.types.Armature) -> None:
+    facts.add(armature.pose_position)
+    facts.add_array(armature.bones, "matrix_local", np.float32, 16)
+
+
+_DESCRIBERS: dict[str, Callable[[_Facts, Any], None]] = {
+    "OBJECT": _object,
+    "SCENE": _scene,
+    "MESH": _mesh,
+    "KEY": _shape_keys,
+    "NODETREE": _nodes,
+    "COLLECTION": _collection,
+    "ARMATURE": _armature,
+    "MATERIAL": lambda facts, material: facts.add_settings(material.kiln, "kiln."),
+    "IMAGE": lambda facts, image: facts.add(image.filepath),
+    "ACTION": lambda facts, action: None,
+}

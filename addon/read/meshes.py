@@ -1,0 +1,55 @@
+"""Evaluated meshes, as arrays."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    vertices: np.ndarray  # in the object's own space
+    triangles: np.ndarray
+    slots: np.ndarray  # each triangle's material slot
+
+    @cached_property
+    def key(self) -> bytes:
+        """The same for equal meshes, which can then share a shape."""
+        digest = hashlib.blake2b(str(len(self.vertices)).encode())
+        for values in self.vertices, self.triangles, self.slots:
+            digest.update(values.tobytes())
+        return digest.digest()
+
+
+def gather(items: Any, name: str, dtype: type, *row: int) -> np.ndarray:
+    values: np.ndarray = np.empty((len(items), *row), dtype)
+    items.foreach_get(name, values.ravel())
+    return values
+
+
+def geometry_of(evaluated: bpy.types.Object) -> Geometry | None:
+    """None for an object without vertices."""
+    if evaluated.type not in GEOMETRY_TYPES:
+        return None
+    mesh = evaluated.to_mesh()
+    try:
+        if not mesh or not mesh.vertices:
+            return None
+        return Geometry(
+            gather(mesh.attributes["position"].data, "vector", np.float32, 3).astype(float),
+            gather(mesh.loop_triangles, "vertices", np.int32, 3),
+            gather(mesh.loop_triangles, "material_index", np.int32),
+        )
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def is_unmodified(ob: bpy.types.Object) -> bool:
+    """Whether it shows just its mesh, like every other object that shares that mesh."""
+    plain = ob.type == "MESH" and ob.parent_type not in ("ARMATURE", "LATTICE")
+    return plain and not ob.modifiers and not ob.data.shape_keys

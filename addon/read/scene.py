@@ -1,0 +1,76 @@
+"""A whole scene as a Model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+
+from ...physics_core.model import Body, Model, Plane
+from ...physics_core.model.bodies import DEFAULT_LAYER
+from .bodies import BodyReader
+from .cast import Cast
+from .joints import read_joint
+from .materials import DEFAULT_MATERIAL
+from .stage import staged
+from .tracks import Samples, frame_rate
+from .transforms import typed, unit_scale
+
+
+@dataclass(frozen=True)
+class Reading:
+    model: Model
+    warnings: tuple[str, ...]
+
+
+def read_scene(scene: bpy.types.Scene) -> Reading:
+    """The scene must show its set-up, not a take."""
+    empty = _settings(scene)  # refuses a bad frame range before any frame is stepped through
+    cast, unit = Cast(scene), unit_scale(scene)
+    with staged(scene, cast.objects, scene.frame_start) as stage:
+        gravity: Any = tuple(map(typed, scene.kiln.gravity))
+        reader = BodyReader(stage, cast)
+        matrices = stage.matrices()
+        frames = {ob: reader.frames[ob] for ob in reader.bodies}
+        joints = tuple(
+            read_joint(ob, matrices[stage.rows[ob]], frames, unit)
+            for ob in cast.joints
+            if ob.kiln.joint.enabled
+        )
+        samples = Samples(stage, list(reader.bodies), list(reader.own_meshes))
+        reader.animate(samples)
+    if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):
+        gravity = samples.track([tuple(map(typed, value)) for value in keyed])
+    bodies = [*reader.bodies.values(), *reader.instances]
+    if scene.kiln.use_ground:
+        bodies.append(_ground(scene, bodies, reader))
+    model = replace(empty, bodies=tuple(bodies), joints=joints, gravity=gravity)
+    return Reading(model, tuple(reader.warnings))
+
+
+def _settings(scene: bpy.types.Scene) -> Model:
+    settings = scene.kiln
+    custom = settings.quality == "CUSTOM"
+    return Model(
+        (),
+        frame_rate=frame_rate(scene),
+        frame_start=scene.frame_start,
+        frame_end=scene.frame_end,
+        quality="normal" if custom else settings.quality.lower(),
+        tolerance=typed(settings.tolerance) if custom else None,
+        sleep=settings.sleep,
+    )
+
+
+def _ground(scene: bpy.types.Scene, bodies: list[Body], reader: BodyReader) -> Body:
+    name, taken = "Ground", {body.id for body in bodies}
+    while name in taken:
+        name += " plane"
+    layers = dict.fromkeys([DEFAULT_LAYER, *(layer for body in bodies for layer in body.layers)])
+    return Body(
+        name,
+        Plane(),
+        type="fixed",
+        position=(0.0, 0.0, typed(scene.kiln.ground_height) * unit_scale(scene)),
+        material=reader.shapes.materials.read(scene.kiln.ground_material) or DEFAULT_MATERIAL,
+        layers=tuple(layers),
+    )

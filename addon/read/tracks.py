@@ -1,0 +1,96 @@
+"""Steps through the frames once, and samples all that is animated."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...physics_core.errors import KilnError
+from ...physics_core.model import Track
+from . import transforms
+from .animation import animated_paths, may_deform, may_move
+from .cast import can_be
+from .memory import check_fits
+from .meshes import geometry_of
+from .shapes import subject
+from .stage import Stage
+
+
+class Samples:
+    """Values on every frame, for only those things that can change."""
+
+    def __init__(self, stage: Stage, bodies: list, meshes: list) -> None:
+        """`meshes` are the bodies whose shape is their own triangle mesh."""
+        scene = stage.scene
+        frames = range(scene.frame_start, scene.frame_end + 1)
+        self._times = np.arange(len(frames)) / frame_rate(scene)
+        self.settings: dict[bpy.types.ID, dict[str, list]] = defaultdict(dict)
+        for block in scene, *bodies:
+            for path in animated_paths(block):
+                if path.startswith("kiln.") and _resolves(block, path):
+                    self.settings[block][path] = []
+        movers = [ob for ob in bodies if can_be(ob, "ANIMATED") and may_move(ob)]
+        self.vertices: dict[bpy.types.Object, list[np.ndarray]] = {
+            ob: []
+            for ob in meshes
+            if can_be(ob, "ANIMATED") and not can_be(ob, "DYNAMIC") and may_deform(ob)
+        }
+        check_fits(1000 * len(movers) * len(frames), "The animated bodies' poses")
+        matrices = np.empty((len(movers), len(frames), 4, 4))
+        self.matrices = dict(zip(movers, matrices, strict=True))
+        if not (self.settings or movers or self.vertices):
+            return
+        rows = [stage.rows[ob] for ob in movers]
+        for i, frame in enumerate(frames):
+            stage.go_to(frame)
+            if rows:
+                matrices[:, i] = stage.matrices()[rows]
+            for block, paths in self.settings.items():
+                for path, values in paths.items():
+                    value = block.path_resolve(path)
+                    values.append(value if np.isscalar(value) else tuple(value))
+            for ob, history in self.vertices.items():
+                history.append(_vertices(stage, ob, history, frame))
+
+    def track(self, values: Sequence[Any] | np.ndarray) -> Any:
+        """A Track without the samples that repeat both neighbors, or the value if it holds."""
+        if isinstance(values, np.ndarray):
+            changes = (values[1:] != values[:-1]).any(axis=1)
+        else:
+            pairs = pairwise(values)
+            changes = np.array([a is not b and bool(np.any(a != b)) for a, b in pairs], bool)
+        kept = np.flatnonzero(np.r_[True, changes] | np.r_[changes, False])
+        picked = (
+            values[kept].tolist() if isinstance(values, np.ndarray) else [values[i] for i in kept]
+        )
+        return Track(self._times[kept], tuple(picked)) if changes.any() else picked[0]
+
+
+def frame_rate(scene: bpy.types.Scene) -> float:
+    return scene.render.fps / transforms.typed(scene.render.fps_base)
+
+
+def _resolves(block: bpy.types.ID, path: str) -> bool:
+    """A file from a later Kiln may key a setting that this one does not have."""
+    try:
+        block.path_resolve(path)
+    except ValueError:
+        return False
+    return True
+
+
+def _vertices(stage: Stage, ob: bpy.types.Object, history: list, frame: int) -> np.ndarray:
+    geometry = geometry_of(ob.evaluated_get(stage.depsgraph))
+    if geometry is None or (history and len(geometry.vertices) != len(history[0])):
+        raise KilnError(
+            f"{subject(ob)}: its number of vertices changes on frame {frame}; "
+            "keep it the same, or make the body fixed"
+        )
+    if history and np.array_equal(geometry.vertices, history[-1]):
+        return history[-1]
+    frames_left = stage.scene.frame_end - frame + 1
+    check_fits(4 * geometry.vertices.nbytes * frames_left * bool(history), f"{subject(ob)}'s mesh")
+    return geometry.vertices

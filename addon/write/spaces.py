@@ -1,0 +1,114 @@
+"""Where objects, bones and their parents are on each frame, once a Clip plays."""
+
+from collections.abc import Callable, Iterator
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...physics_core.clips import Clip
+from ...physics_core.errors import naming
+from ...physics_core.geometry import quaternions
+from ..read import transforms
+from ..read.animation import has_plain_parent, may_move
+from ..read.cast import body_id
+from ..read.stage import Stage
+from .channels import Owner, is_bone
+
+
+def parent_of(owner: Owner) -> Owner | None:
+    if is_bone(owner):
+        return owner.parent or owner.id_data
+    if owner.parent and owner.parent_type == "BONE" and owner.parent.pose:
+        return owner.parent.pose.bones.get(owner.parent_bone) or owner.parent
+    return owner.parent
+
+
+def _world_now(owner: Owner) -> Matrix:
+    return owner.id_data.matrix_world @ owner.matrix if is_bone(owner) else owner.matrix_world
+
+
+def _mount_now(ob: bpy.types.Object) -> Matrix:
+    """The matrix in front of a child's own, whatever it is parented to."""
+    return ob.matrix_world @ ob.matrix_basis.inverted_safe()
+
+
+class Spaces:
+    """Matrices are in Blender units, [frame, 4, 4], with a single frame for what holds still."""
+
+    def __init__(self, stage: Stage, clip: Clip, columns: dict[Owner, int]) -> None:
+        """`columns` gives each baked owner's place in the Clip. The stage is on its first frame."""
+        self._clip, self._columns = clip, columns
+        self._unit = transforms.unit_scale(stage.scene)
+        matrices = stage.matrices()
+        starts = np.array(
+            [_world_now(o) if is_bone(o) else matrices[stage.rows[o]] for o in columns]
+        ).reshape(-1, 4, 4)
+        for owner, start, usable in zip(columns, starts, transforms.usable(starts), strict=True):
+            if not usable:
+                with naming(f'Body "{body_id(owner)}"'):
+                    transforms.check_usable(start)
+        self._stretches = dict(zip(columns, transforms.split(starts)[1], strict=True))
+
+        worlds = {node for owner in columns for node in self._needed_for(owner)}
+        mounts = {owner for owner in columns if self._has_odd_mount(owner)}
+        probes: list[tuple[Owner, Callable]] = [(node, _world_now) for node in worlds]
+        probes += [(ob, _mount_now) for ob in mounts]
+        samples = {probe: [np.array(probe[1](probe[0]))] for probe in probes}
+        if moving := [(node, now) for node, now in probes if is_bone(node) or may_move(node)]:
+            for frame in range(1, len(clip.positions)):
+                stage.go_to(clip.frame_start + frame)
+                for node, now in moving:
+                    samples[node, now].append(np.array(now(node)))
+            stage.go_to(clip.frame_start)
+        self._setup = {probe: np.array(values) for probe, values in samples.items()}
+
+    def simulated(self, owners: list[Owner]) -> np.ndarray:
+        """[frame, owner, 4, 4]"""
+        columns = [self._columns[owner] for owner in owners]
+        rotations = quaternions.to_matrix(self._clip.rotations[:, columns])
+        linear = rotations @ np.array([self._stretches[owner] for owner in owners])
+        return transforms.compose(linear, self._clip.positions[:, columns] / self._unit)
+
+    def world(self, node: Owner) -> np.ndarray:
+        if node in self._columns:
+            return self.simulated([node])[:, 0]
+        return self._carried(node, self._setup[node, _world_now])
+
+    def mount(self, ob: bpy.types.Object) -> np.ndarray:
+        """A child's world matrix is this one times its own."""
+        if self._has_odd_mount(ob):
+            return self._carried(ob, self._setup[ob, _mount_now])
+        parent = parent_of(ob)
+        assert parent is not None
+        offset = np.eye(4)
+        if is_bone(parent) and parent.bone.use_relative_parent:
+            offset = np.linalg.inv(parent.bone.matrix_local)
+        elif is_bone(parent):
+            offset[1, 3] = parent.bone.length  # children hang from its tail
+        return self.world(parent) @ offset @ np.array(ob.matrix_parent_inverse)
+
+    def _carried(self, node: Owner, matrices: np.ndarray) -> np.ndarray:
+        if (carrier := self._carrier(node)) is None:
+            return matrices
+        return self.world(carrier) @ np.linalg.inv(self._setup[carrier, _world_now]) @ matrices
+
+    def _carrier(self, node: Owner) -> Owner | None:
+        """The nearest baked one among its parents."""
+        while (node := parent_of(node)) is not None and node not in self._columns:
+            pass
+        return node
+
+    def _has_odd_mount(self, owner: Owner) -> bool:
+        parent = parent_of(owner)
+        return not (is_bone(owner) or parent is None or is_bone(parent) or has_plain_parent(owner))
+
+    def _needed_for(self, owner: Owner) -> Iterator[Owner]:
+        """Those whose motion in the set-up is needed to key `owner`."""
+        if self._has_odd_mount(owner) and (carrier := self._carrier(owner)):
+            yield carrier
+        for node in parent_of(owner), owner.id_data:
+            if node is not None and node not in self._columns:
+                yield node
+                if carrier := self._carrier(node):
+                    yield carrier

@@ -1,0 +1,47 @@
+"""Shows a take, or the set-up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import bpy
+
+from ..properties.objects import take_on
+from ..read.stage import evaluate
+from .covering import cover, uncover
+
+
+def take_with(scene: bpy.types.Scene, uid: str) -> Any:
+    return next((take for take in scene.kiln.takes if take.uid == uid), None)
+
+
+def show_setup(scene: bpy.types.Scene) -> None:
+    if scene.kiln.shown_take:
+        evaluate(scene)  # a body that a script has just moved is noticed here
+        scene.kiln.shown_take = ""
+    for ob in scene.objects:
+        if take_on(ob):
+            uncover(ob)
+
+
+def show_take(scene: bpy.types.Scene, uid: str) -> None:
+    show_setup(scene)
+    slots_of = cache(lambda action: {slot.handle: slot for slot in action.slots})
+    for ob in scene.objects:
+        entry = ob.kiln.takes.get(uid) if ob.is_property_set("kiln") else None
+        if entry and entry.action and (slot := slots_of(entry.action).get(entry.slot_handle)):
+            cover(ob, uid, slot)
+    scene.kiln.shown_take = scene.kiln.last_take = uid
+
+
+@contextmanager
+def setup_shown(scene: bpy.types.Scene) -> Iterator[None]:
+    """Afterwards the earlier take is shown again, unless another one is by then."""
+    earlier = scene.kiln.shown_take
+    show_setup(scene)
+    try:
+        yield
+    finally:
+        if not scene.kiln.shown_take and take_with(scene, earlier):
+            show_take(scene, earlier)

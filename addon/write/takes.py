@@ -1,0 +1,202 @@
+"""Stores a Clip as a take, whole or not at all, and removes takes."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...physics_core.clips import Clip
+from ...physics_core.errors import KilnError
+from ..read.animation import slot_curves
+from ..read.cast import body_id
+from ..read.stage import staged
+from . import actions
+from .channels import Owner
+from .covering import leave_tweak_mode, owners_in
+from .motions import Motion, motions_of
+from .spaces import Spaces
+from .switching import setup_shown, show_setup, show_take, take_with
+
+
+def check_keyable(ob: bpy.types.Object) -> None:
+    if not ob.is_editable or (ob.override_library and ob.override_library.is_system_override):
+        raise KilnError(
+            f'Object "{ob.name_full}" is linked, so it cannot be keyed; '
+            "make an editable library override of it, or make it local"
+        )
+
+
+def write_take(
+    scene: bpy.types.Scene,
+    clip: Clip,
+    owners: dict[str, Owner],
+    name: str,
+    inputs: str = "",
+    warnings: Iterable[str] = (),
+) -> Any:
+    """Shows the new take, which replaces any of the same name. `owners` are by body id."""
+    notes = [*warnings, *clip.warnings]
+    columns = {owners[body]: i for i, body in enumerate(clip.bodies) if body in owners}
+    if lost := [body for body in clip.bodies if body not in owners]:
+        notes.append(f"Deleted during the bake, and so not keyed: {listed(lost)}")
+    finite = np.isfinite(clip.positions).all(axis=(0, 2)) & np.isfinite(clip.rotations).all((0, 2))
+    if not finite.all():
+        bodies = listed([clip.bodies[i] for i in np.flatnonzero(~finite)])
+        raise KilnError(f"The motion of {bodies} is not finite, so nothing was keyed")
+
+    uid = uuid.uuid4().hex
+    with setup_shown(scene):
+        replaced = [take.uid for take in scene.kiln.takes if take.name == name]
+        try:
+            notes += _write_keys(scene, clip, columns, name, uid)
+            _record(scene, clip, name, uid, inputs)
+            show_take(scene, uid)
+        except BaseException:
+            remove_take(scene, uid)
+            raise
+    for old in replaced[:1]:
+        notes += _retire(scene, old, uid)
+    take = take_with(scene, uid)
+    for note in notes:
+        take.warnings.add().text = note
+    return take
+
+
+def remove_take(scene: bpy.types.Scene, uid: str) -> None:
+    settings = scene.kiln
+    if settings.shown_take in (uid, ""):
+        show_setup(scene)
+    for ob in scene.objects:
+        for owner in owners_in(ob) if ob.is_property_set("kiln") else ():
+            if (index := owner.kiln.takes.find(uid)) >= 0:
+                owner.kiln.takes[index].action = None
+                owner.kiln.takes.remove(index)
+    # An action that still has a user has been put in the NLA, or is shown in another scene.
+    bpy.data.batch_remove([action for action in _actions_of(uid) if not action.users])
+    if (index := _index_of(scene, uid)) is not None:
+        settings.takes.remove(index)
+    if settings.last_take == uid:
+        settings.last_take = ""
+
+
+def unused_name(scene: bpy.types.Scene, stem: str = "Take") -> str:
+    taken = {take.name for take in scene.kiln.takes}
+    names = (f"{stem} {number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
+
+
+def _actions_of(uid: str) -> list[bpy.types.Action]:
+    return [action for action in bpy.data.actions if action.kiln_take == uid]
+
+
+def _index_of(scene: bpy.types.Scene, uid: str) -> int | None:
+    return next((i for i, take in enumerate(scene.kiln.takes) if take.uid == uid), None)
+
+
+def _write_keys(
+    scene: bpy.types.Scene, clip: Clip, columns: dict[Owner, int], name: str, uid: str
+) -> list[str]:
+    held = defaultdict(list)
+    for owner in columns:
+        held[owner.id_data].append(owner)
+    for ob in held:
+        check_keyable(ob)
+        leave_tweak_mode(ob)
+    frames = clip.frame_start + np.arange(len(clip.positions))
+    sheared, blended, entries = [], [], []
+    with staged(scene, list(held), clip.frame_start) as stage:
+        spaces = Spaces(stage, clip, columns)
+        for batch in actions.batches(list(held)):
+            motions: dict[bpy.types.Object, list[Motion]] = {ob: [] for ob in batch}
+            for motion in motions_of([owner for ob in batch for owner in held[ob]], spaces):
+                motions[motion.owner.id_data].append(motion)
+                if motion.sheared:
+                    sheared.append(body_id(motion.owner))
+            action = actions.new_action(batch, name, uid)
+            for ob, handle in actions.fill_action(action, motions, frames).items():
+                entries.append((ob, action, handle))
+                if _blends_other_channels(ob, motions[ob]):
+                    blended.append(ob.name_full)
+                for motion in motions[ob]:
+                    _store(motion, uid, clip.bodies[columns[motion.owner]])
+    # Last, since Blender would copy and evaluate each action that an object points to.
+    for ob, action, handle in entries:
+        entry = _entry(ob, uid)
+        entry.action, entry.slot_handle = action, handle
+
+    notes = []
+    if sheared:
+        notes.append(
+            f"Keys cannot hold shear, so {listed(sheared)} will play without it; "
+            "apply the parent's scale, or the body's rotation"
+        )
+    if blended:
+        notes.append(
+            f"The take plays the other channels of {listed(blended)} at full strength, "
+            "not blended with the NLA; push the action down to keep its blending"
+        )
+    return notes
+
+
+def _entry(owner: Owner, uid: str) -> Any:
+    if not (entry := owner.kiln.takes.get(uid)):
+        entry = owner.kiln.takes.add()
+        entry.name = uid
+    return entry
+
+
+def _store(motion: Motion, uid: str, body: str) -> None:
+    entry = _entry(motion.owner, uid)
+    entry.body, entry.first_pose = body, motion.first_pose.tolist()
+    entry.keys_scale = motion.keys_scale
+    if motion.parent_inverse is not None:
+        entry.use_parent_inverse, entry.parent_inverse = True, motion.parent_inverse.ravel()
+
+
+def _blends_other_channels(ob: bpy.types.Object, motions: list[Motion]) -> bool:
+    data = ob.animation_data
+    if not data or (data.action_blend_type, data.action_influence) == ("REPLACE", 1):
+        return False
+    baked = {path for motion in motions for path in motion.curves}
+    return any(curve.data_path not in baked for curve in slot_curves(data.action, data.action_slot))
+
+
+def _record(scene: bpy.types.Scene, clip: Clip, name: str, uid: str, inputs: str) -> None:
+    take = scene.kiln.takes.add()
+    take.name, take.uid, take.inputs_digest = name, uid, inputs
+    take.frame_start, take.frame_end = clip.frame_start, clip.frame_start + len(clip.positions) - 1
+    take.body_count, take.seconds = len(clip.bodies), clip.seconds
+    for kind in "worst_overlap", "worst_joint_gap":
+        if fault := getattr(clip, kind):
+            stored = getattr(take, kind)
+            stored.metres, stored.body, stored.frame = fault.metres, fault.body, int(fault.frame)
+
+
+def _retire(scene: bpy.types.Scene, old: str, new: str) -> list[str]:
+    """Puts the new take in the old one's place. Keys that were edited by hand are never lost."""
+    if any(actions.was_edited(action) for action in _actions_of(old)):
+        take = take_with(scene, old)
+        take.name = unused_name(scene, f"{take.name} edited")
+        note = (
+            f'Keys of the last take were edited by hand, so it is kept as "{take.name}"; '
+            "to change your own animation, press Edit Set-up first"
+        )
+        return [note]
+    names = [action.name for action in _actions_of(old)]
+    scene.kiln.takes.move(_index_of(scene, new), _index_of(scene, old))
+    remove_take(scene, old)
+    # The new actions were numbered after the old ones, and exported clips go by these names.
+    free = {name for name in names if name not in bpy.data.actions}
+    for action in _actions_of(new):
+        if (plain := action.name.rpartition(".")[0]) in free:
+            free.remove(plain)
+            action.name = plain
+    return []
