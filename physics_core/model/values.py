@@ -8,7 +8,7 @@ saved and loaded has the same bits.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import MISSING, dataclass, field, fields
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -52,9 +52,9 @@ class Checked:
 
 
 def number(value: Any) -> float:
-    if type(value) is not float and (not isinstance(value, Real) or isinstance(value, bool)):
+    if type(value) not in (float, int) and not isinstance(value, np.floating | np.integer):
         raise KilnError(f"must be a number, not {value!r:.40}")
-    if not abs(value) <= MAX_MAGNITUDE:
+    if not -MAX_MAGNITUDE <= value <= MAX_MAGNITUDE:
         raise KilnError(f"is {value!s:.40}; give it a finite value")
     return float(value)
 
@@ -161,7 +161,7 @@ def array(dtype: type, *row: int) -> Check:
             raise wrong
         if not float(abs(given).max()) <= (2**31 - 1 if dtype is np.int32 else MAX_MAGNITUDE):
             raise KilnError("hold NaN or a value out of range; remove or mend it")
-        stored = np.array(given, dtype, order="C")
+        stored: np.ndarray = np.array(given, dtype, order="C")
         stored.flags.writeable = False
         return stored
 

@@ -1,0 +1,1 @@
+"""Moves bodies under their contacts and joints."""

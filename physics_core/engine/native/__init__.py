@@ -1,0 +1,1 @@
+"""What compiled code is written with: decorators, vectors, SIMD lanes and threads."""

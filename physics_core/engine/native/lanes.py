@@ -1,0 +1,186 @@
+"""Eight floats that compute as one: an LLVM vector.
+
+Lanes support + - * / < >, min, max, math.sqrt and select, and mix freely with scalars.
+Nothing checks bounds: every row loaded, stored or gathered must hold eight values.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+
+from .jit import inline
+
+WIDTH = 8
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+REALS, MASK = Lanes(types.float64), Lanes(types.boolean)
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_ROW_BYTES = 8 * WIDTH
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, WIDTH))
+
+
+def _shuffle(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, picks: list[int]) -> ir.Value:
+    return builder.shuffle_vector(a, b, ir.VectorType(cgutils.int32_t, WIDTH)(picks))
+
+
+@lower_cast(types.Number, Lanes)
+def _splat(context: Any, builder: ir.IRBuilder, scalar: Any, lanes: Lanes, value: Any) -> ir.Value:
+    value = context.cast(builder, value, scalar, lanes.dtype)
+    first = builder.insert_element(context.get_constant_null(lanes), value, cgutils.int32_t(0))
+    return _shuffle(builder, first, first, [0] * WIDTH)
+
+
+def _lanewise(function: Callable, emit: Callable, result: Lanes = REALS) -> None:
+    """Compiles `function` on lanes to `emit(builder, *vectors)`, splatting any scalars."""
+
+    @infer_global(function)
+    class Typing(AbstractTemplate):
+        def generic(self, args: tuple, kwargs: dict) -> Any:
+            kinds = {arg for arg in args if not isinstance(arg, types.Number)}
+            if kinds and kinds <= {REALS, MASK}:
+                return result(*(MASK if arg == MASK else REALS for arg in args))
+            return None
+
+    lower_builtin(function, types.VarArg(Lanes))(lambda _, b, sig, args: emit(b, *args))
+
+
+def _sqrt(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
+    signature = ir.FunctionType(_VECTOR, [_VECTOR])
+    sqrt = cgutils.get_or_insert_function(builder.module, signature, f"llvm.sqrt.v{WIDTH}f64")
+    return builder.call(sqrt, [x])
+
+
+@inline
+def select(condition: Any, yes: Any, no: Any) -> Any:
+    """The `if` that also works on lanes."""
+    return yes if condition else no
+
+
+for _name, _opcode in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _lanewise(getattr(operator, _name), getattr(ir.IRBuilder, _opcode))
+    _lanewise(getattr(operator, f"i{_name}"), getattr(ir.IRBuilder, _opcode))
+_lanewise(operator.neg, ir.IRBuilder.fneg)
+_lanewise(operator.lt, lambda b, x, y: b.fcmp_ordered("<", x, y), MASK)
+_lanewise(operator.gt, lambda b, x, y: b.fcmp_ordered(">", x, y), MASK)
+_lanewise(min, lambda b, x, y: b.select(b.fcmp_ordered("<", y, x), y, x))
+_lanewise(max, lambda b, x, y: b.select(b.fcmp_ordered(">", y, x), y, x))
+_lanewise(math.sqrt, _sqrt)
+_lanewise(select, ir.IRBuilder.select)
+
+
+def _intrinsic(typing: Callable) -> Any:
+    return intrinsic(prefer_literal=True)(typing)
+
+
+@_intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """A scalar in every lane."""
+    return REALS(REALS), lambda context, builder, sig, args: args[0]
+
+
+@_intrinsic
+def anywhere(_: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> ir.Value:
+        bits = builder.bitcast(args[0], ir.IntType(WIDTH))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(MASK), emit
+
+
+def _vector_at(builder: ir.IRBuilder, address: ir.Value, offset: Any) -> ir.Value:
+    return cgutils.pointer_add(builder, address, offset, _VECTOR.as_pointer())
+
+
+def _rows(context: Any, builder: ir.IRBuilder, field: Any, value: ir.Value) -> list[ir.Value]:
+    data = context.make_array(field)(context, builder, value).data
+    return [_vector_at(builder, data, k * _ROW_BYTES) for k in range(field.nitems // WIDTH)]
+
+
+def _loaded_type(field: Any) -> Any:
+    return REALS if field.ndim == 1 else types.UniTuple(REALS, field.shape[0])
+
+
+@_intrinsic
+def load(_: Any, field: Any) -> Any:
+    """A record's field of shape (8,) as lanes, or one of shape (n, 8) as a tuple of them."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> ir.Value:
+        rows = [builder.load(row, align=8) for row in _rows(context, builder, field, args[0])]
+        return rows[0] if field.ndim == 1 else context.make_tuple(builder, sig.return_type, rows)
+
+    return _loaded_type(field)(field), emit
+
+
+@_intrinsic
+def store(_: Any, field: Any, lanes: Any) -> Any:
+    """The reverse of `load`."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> None:
+        values = [args[1]] if field.ndim == 1 else cgutils.unpack_tuple(builder, args[1])
+        for value, row in zip(values, _rows(context, builder, field, args[0]), strict=True):
+            builder.store(value, row, align=8)
+
+    return types.void(field, REALS if field.ndim == 1 else lanes), emit
+
+
+def _transpose(builder: ir.IRBuilder, r: list[ir.Value]) -> list[ir.Value]:
+    for bit in (1, 2, 4):  # swap off-diagonal blocks of each size, in registers
+        low = [WIDTH + k - bit if k & bit else k for k in range(WIDTH)]
+        picks = {0: low, bit: [k + bit for k in low]}
+        r = [_shuffle(builder, r[i & ~bit], r[i | bit], picks[i & bit]) for i in range(WIDTH)]
+    return r
+
+
+def _picked(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> list[ir.Value]:
+    """Where the named field lies in each of eight records."""
+    table, name, indices = sig.args[:3]
+    data = context.make_array(table)(context, builder, args[0]).data
+    picks = context.make_array(indices)(context, builder, args[2]).data
+    rows = []
+    for lane in range(WIDTH):
+        index = builder.load(builder.gep(picks, [cgutils.int32_t(lane)]))
+        record = builder.gep(data, [builder.zext(index, cgutils.intp_t)])
+        rows.append(_vector_at(builder, record, table.dtype.offset(name.literal_value)))
+    return rows
+
+
+@_intrinsic
+def gather(_: Any, table: Any, name: Any, indices: Any) -> Any:
+    """The first six columns of the field `name` of eight records, as a tuple of lanes."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> ir.Value:
+        rows = [builder.load(row, align=8) for row in _picked(context, builder, sig, args)]
+        return context.make_tuple(builder, sig.return_type, _transpose(builder, rows)[:6])
+
+    return types.UniTuple(REALS, 6)(table, name, indices), emit
+
+
+@_intrinsic
+def scatter(_: Any, table: Any, name: Any, indices: Any, columns: Any) -> Any:
+    """The reverse of `gather`."""
+
+    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> None:
+        rows = _transpose(builder, cgutils.unpack_tuple(builder, args[3]) + [_VECTOR(None)] * 2)
+        for value, row in zip(rows, _picked(context, builder, sig, args), strict=True):
+            builder.store(value, row, align=8)
+
+    return types.void(table, name, indices, columns), emit

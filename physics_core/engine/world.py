@@ -1,0 +1,105 @@
+"""The World: a Model in motion."""
+
+import math
+
+import numpy as np
+
+from ..errors import KilnError
+from ..model import Model
+from ..model.values import integer, positive
+from .animation import Animation
+from .collision.broad_phase import no_contacts
+from .layout import ASLEEP
+from .native.team import Team
+from .packing.bodies import origins, pack_bodies
+from .packing.joints import exclusions, pack_joints
+from .packing.shapes import ShapePacker
+from .state import State
+from .ticker import SLEEP_TIME, Ticker
+
+MAX_TICK = 1 / 59  # seconds; a frame is cut into equal ticks no longer than this
+MIN_DURATION = 8.0  # seconds; a shorter bake sleeps no more readily than one this long
+
+
+class World:
+    """Steps a Model frame by frame. Its arrays have a row for each body, in the Model's order."""
+
+    def __init__(self, model: Model, *, threads: int | None = None) -> None:
+        if not model.bodies:
+            raise KilnError("There are no bodies to simulate; add one first")
+        self.model = model
+        self._ticks = math.ceil(1 / model.frame_rate / MAX_TICK)
+        tick = 1 / model.frame_rate / self._ticks
+
+        packer = ShapePacker()
+        bodies, packed = pack_bodies(model, packer)
+        shapes, joints = packer.finish(), pack_joints(model, bodies)
+        self._animation = Animation(model, packed, shapes, tick)
+        self._animation.start(bodies)
+        self._state = State(0, bodies, joints, no_contacts())
+
+        # What sleep holds back would not have added up to one tolerance by the end.
+        duration = max(model.frame_count / model.frame_rate, MIN_DURATION)
+        stillness = SLEEP_TIME / duration if model.sleep else 0.0
+        team = Team(None if threads is None else int(positive(integer(threads))))
+        excluded = exclusions(model, joints.joints)
+        self._ticker = Ticker(shapes, self._animation, excluded, len(bodies), team, tick, stillness)
+
+    def step(self) -> None:
+        """Moves on by one frame."""
+        for _ in range(self._ticks):
+            self._state = self._ticker.advance(self._state)
+
+    def save(self) -> State:
+        """A checkpoint, from which `restore` goes on to the same bits."""
+        return self._state.copy()
+
+    def restore(self, checkpoint: State) -> None:
+        self._state = checkpoint.copy()
+
+    @property
+    def frame(self) -> int:
+        return self.model.frame_start + self._state.tick // self._ticks
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Of the bodies' origins."""
+        return origins(self._state.bodies[:-1])
+
+    @property
+    def rotations(self) -> np.ndarray:
+        return self._column("rotation")
+
+    @property
+    def velocities(self) -> np.ndarray:
+        """Of the centers of mass."""
+        return self._column("velocity")
+
+    @property
+    def spins(self) -> np.ndarray:
+        return self._column("spin")
+
+    @property
+    def asleep(self) -> np.ndarray:
+        return self._column("motion") == ASLEEP
+
+    @property
+    def animated(self) -> np.ndarray:
+        return self._animation.is_animated(self._state.tick)
+
+    @property
+    def overlaps(self) -> np.ndarray:
+        """Each awake body's deepest, less what it started with; counted on the smaller of two."""
+        return self._column("overlap")
+
+    @property
+    def joint_gaps(self) -> np.ndarray:
+        return self._column("joint_gap")
+
+    @property
+    def excesses(self) -> np.ndarray:
+        """The overlap or joint gap of each body that misses the tolerance, or else zero."""
+        return self._column("excess")
+
+    def _column(self, name: str) -> np.ndarray:
+        return self._state.bodies[name][:-1].copy()
