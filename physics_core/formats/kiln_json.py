@@ -122,8 +122,8 @@ class _Writer:
                 return index
         return self._record(value)
 
-    def _record(self, record: Checked) -> dict[str, Any]:
-        kind = type(record)
+    def _record(self, record: Any) -> dict[str, Any]:
+        kind: type = type(record)
         written = {"kind": _KIND_NAMES[kind]} if isinstance(record, tuple(KINDS)) else {}
         for name, default in _defaults(kind).items():
             if not _is_default(value := getattr(record, name), default):

@@ -1,0 +1,105 @@
+"""`kiln bake`."""
+
+import argparse
+import re
+
+from .command import Command, Task, ending, number_type, progress_line
+
+LAST_FRAME = 1_048_574  # Blender's
+
+
+def _frames(text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"(\d{1,9})-(\d{1,9})", text):
+        first, last = map(int, match.groups())
+        if first <= last <= LAST_FRAME:
+            return first, last
+    raise argparse.ArgumentTypeError(f'"{text}" is not a range such as 1-250, up to {LAST_FRAME}')
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    exactness = parser.add_mutually_exclusive_group()
+    exactness.add_argument(
+        "--quality",
+        type=str.lower,
+        choices=("draft", "normal", "exact"),
+        help="how exact the bake is (default: as the file says, or normal)",
+    )
+    exactness.add_argument(
+        "--tolerance",
+        type=number_type(float, "a length above zero", 0),
+        metavar="METRES",
+        help="the overlap and joint gap allowed",
+    )
+    parser.add_argument("--frames", type=_frames, metavar="A-B", help="default: the scene's range")
+    parser.add_argument(
+        "--ground",
+        type=number_type(float, "a height"),
+        metavar="Z",
+        help="add an endless floor at this height",
+    )
+    parser.add_argument(
+        "--threads",
+        type=number_type(int, "a count of 1 or more", 0),
+        metavar="N",
+        help="default: one for each core",
+    )
+
+
+def _run(task: Task, options: argparse.Namespace) -> None:
+    import bpy
+
+    from .. import api
+    from .documents import IMPORTERS, save_blend
+
+    scene = bpy.context.scene
+    if ending(task.source) in IMPORTERS:
+        _set_up_meshes(task)
+    if options.quality:
+        scene.kiln.quality = options.quality.upper()
+    if options.tolerance:
+        scene.kiln.quality, scene.kiln.tolerance = "CUSTOM", options.tolerance
+    if options.frames:
+        scene.frame_start, scene.frame_end = options.frames
+    if options.ground is not None:
+        api.add_ground(options.ground)
+    with progress_line() as progress:
+        take = api.bake(threads=options.threads, progress=progress)
+    for warning in take.warnings:
+        task.warn(warning.text)
+    task.seconds["simulate"] = take.seconds
+    task.facts["bodies"] = take.body_count
+    task.facts["frames"] = [take.frame_start, take.frame_end]
+    for name in "worst_overlap", "worst_joint_gap":
+        fault = getattr(take, name)
+        facts = {"metres": fault.metres, "body": fault.body, "frame": fault.frame}
+        task.facts[name] = facts if fault.body else None
+    assert task.target
+    save_blend(task.target)
+    bodies = "1 body" if take.body_count == 1 else f"{take.body_count:,} bodies"
+    print(
+        f"{task.target}: {bodies}, frames {take.frame_start} to {take.frame_end}, "
+        f"simulated in {take.seconds:.2f} s"
+    )
+
+
+def _set_up_meshes(task: Task) -> None:
+    """A mesh file says nothing of physics, so each mesh is a body, and those under it its parts."""
+    import bpy
+
+    from .. import api
+
+    bodies: list[bpy.types.Object] = []
+    parts: list[bpy.types.Object] = []
+    for ob in bpy.context.scene.objects:
+        if ob.type == "MESH" and ob.visible_get():
+            above = ob.parent
+            while above and above.type != "MESH":
+                above = above.parent
+            (parts if above else bodies).append(ob)
+    api.add_bodies(bodies)
+    if parts:
+        api.add_parts(parts)
+    task.warn("The file holds no physics, so its meshes were made dynamic bodies")
+
+
+COMMAND = Command("Simulate, and save the motion as keys.", _run, _add_arguments, (".blend",))

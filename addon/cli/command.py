@@ -1,0 +1,106 @@
+"""What a command is, and what it tells of its work on one file."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...physics_core import files
+
+KILN_ENDING = ".kiln.json"
+
+
+@dataclass
+class Task:
+    """One input, where its result goes, and its share of the report."""
+
+    source: Path
+    target: Path | None = None
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+        print(f"kiln: {self.source.name}: warning: {message}", file=sys.stderr)
+
+    def fail(self, message: str) -> None:
+        self.errors.append(message)
+        place = "" if f'"{self.source}"' in message else f"{self.source.name}: "
+        print(f"kiln: {place}{message}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Command:
+    summary: str
+    # Called once the input is Blender's open file. It imports bpy and the API itself, so that
+    # `--help` and a wrong call are answered at once.
+    run: Callable[[Task, argparse.Namespace], None]
+    add_arguments: Callable[[argparse.ArgumentParser], None] = lambda parser: None
+    endings: tuple[str, ...] = ()  # of OUT; results in a folder get the first. None: it has no OUT
+
+
+def ending(path: Path) -> str:
+    return KILN_ENDING if path.name.lower().endswith(KILN_ENDING) else path.suffix.lower()
+
+
+def stem(path: Path) -> str:
+    return path.name[: len(path.name) - len(ending(path))]
+
+
+def number_type(kind: type, wanted: str, low: float = -math.inf) -> Callable[[str], Any]:
+    """An argparse type for finite numbers above `low` that Blender's 32-bit floats can hold."""
+
+    def parse(text: str) -> Any:
+        try:
+            if low < (value := kind(text)) and abs(value) < 1e30:
+                return value
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f'"{text}" is not {wanted}')
+
+    return parse
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str, float], None]]:
+    """Shows progress on one line of a terminal, and nothing in a log."""
+    shown = ""
+
+    def show(line: str) -> None:
+        nonlocal shown
+        if line != shown and sys.stderr.isatty():
+            print(f"\r{line:{len(shown)}}\r", end="", file=sys.stderr, flush=True)
+            shown = line
+
+    try:
+        yield lambda text, share: show(f"{share:4.0%} {text}")
+    finally:
+        show("")
+
+
+def save_report(tasks: Sequence[Task], total: float, path: Path) -> None:
+    phases = {phase: None for task in tasks for phase in task.seconds}
+    seconds = {phase: sum(task.seconds.get(phase, 0) for task in tasks) for phase in phases}
+    report = {
+        "seconds": {"total": total, **seconds},
+        "warnings": [message for task in tasks for message in task.warnings],
+        "errors": [message for task in tasks for message in task.errors],
+        "files": [
+            {
+                "input": str(task.source),
+                "output": str(task.target) if task.target and not task.errors else None,
+                "warnings": task.warnings,
+                "errors": task.errors,
+                **task.facts,
+            }
+            for task in tasks
+        ],
+    }
+    files.write_bytes(path, json.dumps(report, indent=2).encode("ascii") + b"\n")

@@ -1,0 +1,31 @@
+"""Buttons. Each one calls the API, and turns its result or error into a message."""
+
+import os
+from contextlib import suppress
+
+import bpy
+
+from ...physics_core import worker
+from . import baking, bodies, files, joints, materials, takes, world
+
+_MODULES = (bodies, materials, joints, world, baking, takes, files)
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    [operator for module in _MODULES for operator in module.CLASSES]
+)
+
+
+def register() -> None:
+    # An extension's own folder is removed with it. A plain install has none.
+    with suppress(ValueError):
+        extension = __name__.removesuffix(".addon.operators")
+        os.environ.setdefault("KILN_CACHE_DIR", bpy.utils.extension_path_user(extension))
+    _register_classes()
+    bpy.app.handlers.load_pre.append(world.forget_adoption)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_pre.remove(world.forget_adoption)
+    baking.stop()
+    worker.shutdown()
+    _unregister_classes()

@@ -1,0 +1,31 @@
+"""Panels, menus and the viewport's overlay."""
+
+import bpy
+
+from . import baking, bodies, hints, joints, materials, menus, overlay, shapes, world
+from .layout import in_physics_tab
+
+_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS)
+
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
+    [
+        *baking.CLASSES,
+        *materials.CLASSES,
+        *_OBJECT_PANELS,
+        *map(in_physics_tab, _OBJECT_PANELS),
+        *world.CLASSES,
+    ]
+)
+_SERVICES = (baking, hints, shapes, overlay, menus)
+
+
+def register() -> None:
+    _register_classes()
+    for service in _SERVICES:
+        service.register()
+
+
+def unregister() -> None:
+    for service in reversed(_SERVICES):
+        service.unregister()
+    _unregister_classes()

@@ -1,0 +1,85 @@
+"""The lines that the overlay draws, worked out with no need of a GPU."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...physics_core.errors import KilnError
+from ...physics_core.model import Plane, Shape
+from .. import api
+from ..properties.objects import role_of
+from ..read import transforms
+from ..read.cast import body_of
+from . import shapes
+from .joint_lines import joint_lines
+
+# A shape with more lines than this stays on the GPU, and is drawn once for each body. Smaller ones
+# are merged, since a draw call from Python costs more than they do.
+MERGE_LINES = 512
+
+_outlines: WeakKeyDictionary[Shape, np.ndarray] = WeakKeyDictionary()
+
+
+@dataclass
+class Drawing:
+    """A style is a body's type, "JOINT" or "GROUND". Lines are (n, 2, 3), in the world."""
+
+    lines: defaultdict[str, list[np.ndarray]] = field(default_factory=lambda: defaultdict(list))
+    large: list[tuple[str, Shape, np.ndarray]] = field(default_factory=list)  # with its matrix
+
+    def add(self, style: str, lines: np.ndarray, matrices: Iterable[np.ndarray]) -> None:
+        stack = np.array(matrices)
+        points = lines.reshape(-1, 3) @ stack[:, :3, :3].swapaxes(1, 2) + stack[:, None, :3, 3]
+        self.lines[style].append(points.reshape(-1, 2, 3))
+
+
+def outline_of(shape: Shape) -> np.ndarray:
+    from ...physics_core.model.surfaces import outline  # slow to import
+
+    if shape not in _outlines:
+        _outlines[shape] = outline(shape)
+    return _outlines[shape]
+
+
+def drawing_of(scene: Any, objects: Iterable[Any], all_joints: Iterable[Any]) -> Drawing:
+    """The objects' bodies, their joints and the ground. The panels tell of what cannot be drawn."""
+    drawing, chosen = Drawing(), set(objects)
+    parts = [ob for ob in chosen if role_of(ob) == "PART"]
+    bodies = {ob for ob in (*chosen, *map(body_of, parts)) if ob and role_of(ob) == "BODY"}
+    unit = transforms.unit_scale(scene)
+    if bodies:
+        _add_bodies(drawing, list(bodies), unit)
+    for ob in all_joints:
+        joint = ob.kiln.joint
+        if ob in chosen or joint.enabled and (joint.body_a in bodies or joint.body_b in bodies):
+            with suppress(KilnError):
+                size = ob.empty_display_size * ob.matrix_world.median_scale
+                drawing.add("JOINT", joint_lines(joint, size), [api.joint_matrix(ob)])
+    if scene.kiln.use_ground and bodies:
+        lifted = np.diag([1 / unit] * 3 + [1])
+        lifted[2, 3] = scene.kiln.ground_height
+        drawing.add("GROUND", outline_of(Plane()), [lifted])
+    return drawing
+
+
+def _add_bodies(drawing: Drawing, bodies: list[Any], unit: float) -> None:
+    worlds = np.array([ob.matrix_world for ob in bodies])
+    entries = shapes.of_all(bodies, worlds)
+    worlds[~transforms.usable(worlds)] = np.eye(4)  # these have no shape
+    frames = transforms.rigid(worlds)
+    frames[:, :3, :3] /= unit
+    placed: defaultdict[tuple[str, Shape], list[np.ndarray]] = defaultdict(list)
+    for ob, entry, frame in zip(bodies, entries, frames, strict=True):
+        if entry.shape:
+            placed[ob.kiln.body.type, entry.shape].append(frame)
+    for (style, shape), matrices in placed.items():
+        with suppress(KilnError):
+            if len(lines := outline_of(shape)) <= MERGE_LINES:
+                drawing.add(style, lines, matrices)
+            else:
+                drawing.large += [(style, shape, matrix) for matrix in matrices]

@@ -1,0 +1,84 @@
+"""The panels of a joint, and the buttons that add one."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, UILayout
+
+from ..properties.joints import JOINT_TYPES
+from .bodies import active_role
+from .layout import Folded, Panel, optional, paragraph
+
+# The limits that a type of joint has: a switch, its label, and the two ends.
+_RANGES = {
+    "BALL": ("use_angle_limits", "Twist", "angle_min", "angle_max"),
+    "HINGE": ("use_angle_limits", "Angle", "angle_min", "angle_max"),
+    "PRISMATIC": ("use_slide_limits", "Slide", "slide_min", "slide_max"),
+}
+
+
+class KILN_PT_joint(Panel, bpy.types.Panel):
+    bl_label = "Joint"
+
+    def draw_header(self, context: Context) -> None:
+        if active_role(context) == "JOINT":
+            self.layout.prop(context.object.kiln.joint, "enabled", text="")
+
+    def draw_header_preset(self, context: Context) -> None:
+        if active_role(context) == "JOINT":
+            self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        if active_role(context) != "JOINT":
+            grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+            for identifier, name, *_ in JOINT_TYPES:
+                grid.operator("kiln.add_joint", text=name).type = identifier
+            return
+        joint = context.object.kiln.joint
+        layout.active = joint.enabled
+        layout.prop(joint, "type")
+        _ends(layout, joint)
+        if joint.type in _RANGES:
+            layout.row().prop(joint, "axis", expand=True)
+            _range(layout, joint, *_RANGES[joint.type])
+        if joint.type == "BALL":
+            optional(layout, joint, "use_swing_limit", "swing_limit", "Limit Swing")
+        if joint.body_a:
+            layout.prop(joint, "collide")
+        layout.operator("kiln.copy_settings", icon="DUPLICATE")
+
+
+def _ends(layout: UILayout, joint: Any) -> None:
+    row = layout.row()
+    row.alert = joint.body_b is None
+    row.prop(joint, "body_b")
+    layout.prop(joint, "body_a", placeholder="World" if joint.to_world else "")
+    if joint.body_a is None and not joint.to_world:
+        box = layout.box()
+        paragraph(box, "The body that held it was deleted. Pick another, or the world.", "ERROR")
+        box.prop(joint, "to_world")
+
+
+def _range(layout: UILayout, joint: Any, switch: str, text: str, low: str, high: str) -> None:
+    layout.row(heading="Limit").prop(joint, switch, text=text)
+    column = layout.column(align=True)
+    column.active = getattr(joint, switch)
+    column.alert = column.active and getattr(joint, low) > getattr(joint, high)
+    column.prop(joint, low, text="Min")
+    column.prop(joint, high, text="Max")
+
+
+class KILN_PT_joint_start(Folded, bpy.types.Panel):
+    bl_label = "Start"
+    bl_parent_id = "KILN_PT_joint"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_role(context) == "JOINT"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        layout.column().prop(context.object.kiln.joint, "start_offset", text="Offset")
+        layout.column().prop(context.object.kiln.joint, "start_rotation", text="Rotation")
+
+
+PANELS = (KILN_PT_joint, KILN_PT_joint_start)

@@ -1,0 +1,58 @@
+"""Kiln's entries in Blender's own menus, through which the search finds its operators."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context
+
+
+class KILN_MT_object(bpy.types.Menu):
+    bl_label = "Kiln"
+
+    def draw(self, _: Context) -> None:
+        layout = self.layout
+        layout.operator_context = "INVOKE_REGION_WIN"
+        layout.operator_menu_enum("kiln.add_bodies", "type")
+        layout.operator_menu_enum("kiln.add_joint", "type")
+        layout.operator("kiln.add_parts")
+        layout.operator("kiln.add_ground")
+        layout.separator()
+        layout.menu("KILN_MT_presets")
+        layout.operator("kiln.copy_settings")
+        layout.operator("kiln.remove_physics")
+        layout.separator()
+        layout.operator("kiln.adopt")
+        layout.operator("kiln.bake")
+        layout.operator("kiln.edit_setup")
+
+
+def _object_menu(menu: Any, _: Context) -> None:
+    menu.layout.separator()
+    menu.layout.menu("KILN_MT_object")
+
+
+def _export_menu(menu: Any, _: Context) -> None:
+    menu.layout.operator("kiln.save_model", text="Kiln Physics (.kiln.json)")
+
+
+def _overlay_popover(panel: Any, context: Context) -> None:
+    panel.layout.prop(context.window_manager, "kiln_overlay")
+
+
+_ENTRIES = {
+    "VIEW3D_MT_object": _object_menu,
+    "TOPBAR_MT_file_export": _export_menu,
+    "VIEW3D_PT_overlay_object": _overlay_popover,
+}
+
+
+def register() -> None:
+    bpy.utils.register_class(KILN_MT_object)
+    for name, entry in _ENTRIES.items():
+        getattr(bpy.types, name).append(entry)
+
+
+def unregister() -> None:
+    for name, entry in _ENTRIES.items():
+        getattr(bpy.types, name).remove(entry)
+    bpy.utils.unregister_class(KILN_MT_object)
