@@ -12,6 +12,7 @@ from ..read.cast import Cast, body_id, can_be
 from ..read.inputs import inputs_digest
 from ..read.memory import BYTES_PER_POSE, check_fits
 from ..read.scene import read_scene
+from ..read.stage import evaluate
 from ..write import watching
 from ..write.switching import setup_shown, take_with
 from ..write.takes import unused_name, write_take
@@ -31,6 +32,18 @@ def bake(
     It replaces the take called `name`, or without a name the one that was shown last.
     """
     scene = scene or bpy.context.scene
+    take = bake_to_save(scene, name, threads, progress)
+    evaluate(scene)  # or the take's first evaluation would undo the caller's next move of a body
+    return take
+
+
+def bake_to_save(
+    scene: Scene,
+    name: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[str, float], None] | None = None,
+) -> Any:
+    """`bake` without evaluating the new keys, which is slow and of no use to a file."""
     with setup_shown(scene):
         order = _Order(scene, name)
         return order.deliver(clips.bake(order.model, threads=threads, progress=progress))
@@ -67,6 +80,7 @@ class Bake:
     def finish(self) -> Any:
         """Waits if need be, and returns the take. Raises `worker.Cancelled` after `cancel`."""
         take = self._order.deliver(self._job.result())
+        evaluate(take.id_data)
         watching.mark_stale(take.id_data)  # the scene may have been edited meanwhile
         return take
 

@@ -7,9 +7,15 @@ from bpy import props
 _OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
 
+def _changed(_: Any, __: Any) -> None:
+    """Blender tells its handlers of a change from Python only if the property has a callback."""
+
+
 def _field(kind: Any, name: str, description: str, keyable: bool = False, **more: Any) -> Any:
     options = {"ANIMATABLE"} if keyable else set()
     more.setdefault("override", _OVERRIDABLE)
+    if description:  # a setting, and not Kiln's bookkeeping
+        more.setdefault("update", _changed)
     return kind(name=name, description=description, options=options, **more)
 
 

@@ -47,7 +47,7 @@ class KilnTakeEntry(bpy.types.PropertyGroup):
 
 
 class KilnSwitch(bpy.types.PropertyGroup):
-    """A constraint, driver or solo track that is switched off while a take is shown."""
+    """A constraint, driver or NLA track that is switched off while a take is shown."""
 
     kind: text("Kind")
     label: text("Label")

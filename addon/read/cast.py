@@ -68,9 +68,9 @@ def can_be(ob: bpy.types.Object, kind: str) -> bool:
     if role_of(ob) != "BODY":
         return kind == "FIXED"
     settings = ob.kiln.body
+    if (now := settings.type) == kind or not ob.animation_data:
+        return now == kind
     curves = [curve for curve in own_curves(ob) if curve.data_path == "kiln.body.type"]
-    if settings.type == kind or not curves:
-        return settings.type == kind
     number = settings.bl_rna.properties["type"].enum_items[kind].value
     return any(
         curve.driver or any(round(key.co.y) == number for key in curve.keyframe_points)

@@ -4,6 +4,7 @@ It is the same on every frame, whichever take is shown, and after saving and ope
 """
 
 import hashlib
+import marshal
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -28,6 +29,8 @@ _INTERFACE_ONLY = re.compile(
     r"|use_(custom_color|pin_to_last|fake_user|extra_user)|is_(override_data_editable|runtime_data)"
 )
 _NODE_LOOKS = ("width", "height", "label", "color", "internal_links")
+_PLAIN_FORMAT = 2  # later versions of marshal also record which values are the same object
+_PLAIN_TYPES = frozenset({bool, int, float, str, tuple, type(None)})
 _PLACEMENT = (*animation.DELTAS, "parent", "parent_type", "parent_bone", "instance_type")
 _SCENE = (
     "gravity",
@@ -54,11 +57,17 @@ def inputs_digest(scene: bpy.types.Scene, known: Known | None = None) -> str:
         block = pending.pop()
         if (uid := block.session_uid) not in seen:
             seen.add(uid)
-            if uid not in known or isinstance(block, bpy.types.Material):
+            if uid not in known or _changes_unseen(block):
                 known[uid] = _Facts(block).digest()
             total += known[uid][0]
             pending += known[uid][1]
     return f"{total:x}"
+
+
+def _changes_unseen(block: bpy.types.ID) -> bool:
+    """Blender reports changes only to what it evaluates."""
+    kind = block.id_type
+    return kind == "MATERIAL" or (kind == "OBJECT" and not block.visible_get())
 
 
 _fields: dict[type, list[tuple[str, str]]] = {}
@@ -88,18 +97,20 @@ class _Facts:
     def digest(self) -> tuple[int, list[bpy.types.ID]]:
         self._add_animation()
         _DESCRIBERS.get(self.block.id_type, _Facts.add_struct)(self, self.block)
-        digest = hashlib.blake2b(repr(self.values).encode(), digest_size=8).digest()
+        digest = hashlib.blake2b(marshal.dumps(self.values, _PLAIN_FORMAT), digest_size=8).digest()
         return int.from_bytes(digest), self.references
 
     def add(self, value: Any, path: str = "") -> None:
-        if isinstance(value, bpy.types.ID):
+        if type(value) in _PLAIN_TYPES:
+            pass
+        elif isinstance(value, bpy.types.ID):
             self.references.append(value)
             value = value.name_full
         elif isinstance(value, bpy.types.bpy_struct):
             return
         elif isinstance(value, set):
             value = sorted(value)
-        elif not isinstance(value, bool | int | float | str | tuple | None):
+        else:
             value = np.array(value).tolist()
         if indices := self.animated.get(path):
             if not isinstance(value, tuple | list):
@@ -123,13 +134,10 @@ class _Facts:
                 self.add(getattr(struct, name), prefix + name)
 
     def add_settings(self, group: Any, path: str) -> None:
-        """The quick way, for Kiln's own flat groups."""
+        """For Kiln's own flat groups, whose path Blender would be slow to find."""
         for name, kind in _fields_of(group):
-            value = getattr(group, name)[:] if kind == "ARRAY" else getattr(group, name)
-            if kind == "POINTER" or path + name in self.animated:
-                self.add(value, path + name)
-            else:
-                self.values.append(value)
+            value = getattr(group, name)
+            self.add(value[:] if kind == "ARRAY" else value, path + name)
 
     def _prefix(self, struct: Any) -> str:
         if not self.animated or struct == self.block:
@@ -165,7 +173,8 @@ class _Facts:
                     self.add_struct(variable)
         for curve in curves:
             self.animated[curve.data_path].add(curve.array_index)
-        self.values.append([track.mute for track in data.nla_tracks])
+        solo = any(track.is_solo for track in data.nla_tracks)
+        self.values.append([t.mute or (solo and not t.is_solo) for t in data.nla_tracks])
         for strip in animation.strips_of(data):
             self.add_struct(strip, 0, skip=("action", "strip_time", "influence"))
         if setup:
@@ -228,6 +237,7 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
 def _node_inputs(facts: _Facts, modifier: bpy.types.Modifier) -> None:
     if not hasattr(modifier, "properties"):  # before Blender 5.2, they are custom properties
         for name, value in modifier.items():
+            value = value.to_dict() if hasattr(value, "to_dict") else value
             facts.add(value, f'{modifier.path_from_id()}["{name}"]')
     elif inputs := getattr(modifier.properties, "inputs", None):
         for prop in inputs.bl_rna.properties:

@@ -40,13 +40,18 @@ def staged(scene: bpy.types.Scene, objects: list, frame: int) -> Iterator[Stage]
     with ExitStack() as undo:
         undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         _reveal(scene, objects, undo)
-        scene.frame_set(frame)
-        yield Stage(scene)
+        stage = Stage(scene)
+        if scene != bpy.context.scene:  # its objects may not hold what was last evaluated
+            for ob in objects:
+                ob.update_tag(refresh={"OBJECT", "TIME"})
+        stage.go_to(frame)
+        yield stage
 
 
 def _reveal(scene: bpy.types.Scene, objects: list, undo: ExitStack) -> None:
     """Blender does not evaluate what is disabled in viewports, or in an excluded collection."""
     evaluated: set[bpy.types.Object] = set()
+    evaluate(scene)  # which also brings the view layer up to date
     pending = [view_layer_of(scene).layer_collection]
     while pending:
         layer = pending.pop()

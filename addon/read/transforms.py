@@ -1,5 +1,7 @@
 """Blender's matrices as a rigid pose and a stretch. All functions take stacks of matrices."""
 
+from functools import lru_cache
+
 import bpy
 import numpy as np
 
@@ -17,6 +19,7 @@ def unit_scale(scene: bpy.types.Scene) -> float:
     return 1.0 if units.system == "NONE" else typed(units.scale_length)
 
 
+@lru_cache(maxsize=4096)
 def typed(value: float) -> float:
     """The number that was typed into a 32-bit property: 0.4, not 0.4000000059604645."""
     return float(str(np.float32(value))) if value else 0.0

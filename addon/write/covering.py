@@ -92,10 +92,7 @@ def _cover_animation(ob: bpy.types.Object, slot: bpy.types.ActionSlot) -> None:
             if driver.data_path in baked and not driver.mute:
                 _note(setup, "DRIVER", driver.data_path, driver.array_index)
                 driver.mute = True
-        for index, track in enumerate(animation.nla_tracks):
-            if track.is_solo:  # it would silence the active action
-                _note(setup, "SOLO", track.name, index)
-                track.is_solo = False
+        _replace_solo(animation.nla_tracks, setup)
     own, shown = (
         setting_curves(animation.action, animation.action_slot),
         setting_curves(action, slot),
@@ -105,6 +102,17 @@ def _cover_animation(ob: bpy.types.Object, slot: bpy.types.ActionSlot) -> None:
     setup.settings_digest = curves_digest(own)
     animation.action = action
     animation.action_slot = slot
+
+
+def _replace_solo(tracks: Any, setup: Any) -> None:
+    """A solo track would silence the take too, so the other tracks are muted instead."""
+    for index, track in enumerate(tracks if any(track.is_solo for track in tracks) else ()):
+        if track.is_solo:
+            _note(setup, "SOLO", track.name, index)
+            track.is_solo = False
+        elif not track.mute:
+            _note(setup, "TRACK", track.name, index)
+            track.mute = True
 
 
 def _baked_paths(ob: bpy.types.Object, uid: str) -> set[str]:
@@ -153,11 +161,14 @@ def _switch_back(owner: Owner, switch: Any) -> None:
         if constraint := _named_or_renamed(owner.constraints, switch):
             constraint.enabled = True
     elif animation := owner.animation_data:
-        if switch.kind == "SOLO":
-            if track := _named_or_renamed(animation.nla_tracks, switch):
+        if switch.kind == "DRIVER":
+            if driver := animation.drivers.find(switch.label, index=switch.index):
+                driver.mute = False
+        elif track := _named_or_renamed(animation.nla_tracks, switch):
+            if switch.kind == "SOLO":
                 track.is_solo = True
-        elif driver := animation.drivers.find(switch.label, index=switch.index):
-            driver.mute = False
+            else:
+                track.mute = False
 
 
 def _named_or_renamed(items: Any, switch: Any) -> Any:

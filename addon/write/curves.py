@@ -40,14 +40,14 @@ def add_curves(
     changes = keys[:, 1:, 1] != keys[:, :-1, 1]
     needed = np.ones(keys.shape[:2], bool)
     needed[:, 1:-1] = changes[:, 1:] | changes[:, :-1]
-    total = 0
+    interpolations, total = np.full(len(values), interpolation, np.int32), 0
     for index, (row, kept) in enumerate(zip(keys, needed, strict=True)):
         row = row.compress(kept, axis=0)
         curve = bag.fcurves.new(path, index=index)
         points = curve.keyframe_points
         points.add(len(row))
         points.foreach_set("co", row.ravel())
-        points.foreach_set("interpolation", np.full(len(row), interpolation, np.int32))
+        points.foreach_set("interpolation", interpolations[: len(row)])
         points.handles_recalc()
         total += zlib.crc32(row.data)
     return total

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...physics_core.errors import KilnError
+from ...physics_core.errors import KilnError, naming
 from ...physics_core.geometry import quaternions
 from ...physics_core.model import (
     Body,
@@ -163,7 +163,8 @@ class _Importer:
         if isinstance(shape, Plane):
             shape = _SLAB
             self._warnings.append(f'The endless plane "{body.id}" became a slab 1 km across')
-        ob = self._add_object(body.id, shape, "BODY")
+        with naming(f'Body "{body.id}"'):
+            ob = self._add_object(body.id, shape, "BODY")
         self._set(ob, "location", body.position, lambda position: np.divide(position, unit))
         self._set(ob, "rotation_quaternion", self._by_frame(body.rotation), tuple)
         ob.kiln.collider.material = self._own_material(body.material)

@@ -45,8 +45,10 @@ def _unwrapped(angles: np.ndarray, start: np.ndarray) -> np.ndarray:
 def _axis_angles(quaternions: np.ndarray, start: np.ndarray) -> np.ndarray:
     vectors = quaternions[..., 1:]
     lengths = np.linalg.norm(vectors, axis=-1)
-    axes = _held(vectors / lengths.clip(1e-30)[..., None], lengths < _SINGULAR, start[:, 1:])
-    axes = _same_side(axes, start[:, 1:])
+    axes, noisy = vectors / lengths.clip(1e-30)[..., None], lengths < _SINGULAR
+    first_good = axes[noisy.argmin(axis=0), np.arange(len(start))]
+    leading = np.where(noisy.all(axis=0)[:, None], start[:, 1:], first_good)
+    axes = _same_side(_held(axes, noisy, leading), start[:, 1:])
     angles = 2 * np.arctan2((vectors * axes).sum(axis=-1), quaternions[..., 0])
     return np.concatenate([_unwrapped(angles, start[:, 0])[..., None], axes], axis=-1)
 

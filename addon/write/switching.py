@@ -45,3 +45,4 @@ def setup_shown(scene: bpy.types.Scene) -> Iterator[None]:
     finally:
         if not scene.kiln.shown_take and take_with(scene, earlier):
             show_take(scene, earlier)
+            evaluate(scene)

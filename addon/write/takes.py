@@ -110,28 +110,30 @@ def _write_keys(
     for ob in held:
         check_keyable(ob)
         leave_tweak_mode(ob)
-    frames = clip.frame_start + np.arange(len(clip.positions))
-    sheared, blended, entries = [], [], []
+    batches = list(actions.batches(list(held)))
+    motions: dict[bpy.types.Object, list[Motion]] = {ob: [] for ob in held}
     with staged(scene, list(held), clip.frame_start) as stage:
         spaces = Spaces(stage, clip, columns)
-        for batch in actions.batches(list(held)):
-            motions: dict[bpy.types.Object, list[Motion]] = {ob: [] for ob in batch}
+        for batch in batches:
             for motion in motions_of([owner for ob in batch for owner in held[ob]], spaces):
                 motions[motion.owner.id_data].append(motion)
-                if motion.sheared:
-                    sheared.append(body_id(motion.owner))
-            action = actions.new_action(batch, name, uid)
-            for ob, handle in actions.fill_action(action, motions, frames).items():
-                entries.append((ob, action, handle))
-                if _blends_other_channels(ob, motions[ob]):
-                    blended.append(ob.name_full)
-                for motion in motions[ob]:
-                    _store(motion, uid, clip.bodies[columns[motion.owner]])
-    # Last, since Blender would copy and evaluate each action that an object points to.
-    for ob, action, handle in entries:
-        entry = _entry(ob, uid)
-        entry.action, entry.slot_handle = action, handle
 
+    # Off the stage, since each new curve has Blender rebuild its graph at the next evaluation.
+    frames = clip.frame_start + np.arange(len(clip.positions))
+    for batch in batches:
+        action = actions.new_action(batch, name, uid)
+        handles = actions.fill_action(action, {ob: motions[ob] for ob in batch}, frames)
+        for ob, handle in handles.items():
+            entry = _entry(ob, uid)
+            entry.action, entry.slot_handle = action, handle
+            for motion in motions[ob]:
+                _store(motion, uid, clip.bodies[columns[motion.owner]])
+    return _warnings(motions)
+
+
+def _warnings(motions: dict[bpy.types.Object, list[Motion]]) -> list[str]:
+    sheared = [body_id(m.owner) for group in motions.values() for m in group if m.sheared]
+    blended = [ob.name_full for ob in motions if _blends_other_channels(ob, motions[ob])]
     notes = []
     if sheared:
         notes.append(
