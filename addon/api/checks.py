@@ -8,7 +8,7 @@ import bpy
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Model
 from ..properties.migrations import blocks_with_settings, current_version
-from ..read.animation import may_move
+from ..read.animation import may_move, moves_itself
 from ..read.cast import Cast, body_of, can_be
 from ..read.scene import read_scene
 from ..read.shapes import subject
@@ -84,10 +84,15 @@ def _nothing_to_land_on(scene: Scene, model: Model | None) -> Iterator[Finding]:
         yield Finding("no-ground", "WARNING", "Nothing is fixed, so all will fall; add a ground")
 
 
-def _stray_parts(scene: Scene, _: Model | None) -> Iterator[Finding]:
-    for ob in Cast(scene).parts.get(None, ()):
-        message = "is a part with no body among its parents, so it does not collide; parent it"
-        yield Finding("stray-part", "WARNING", f"{subject(ob)} {message}", ob.name)
+def _parts(scene: Scene, _: Model | None) -> Iterator[Finding]:
+    for body, parts in Cast(scene).parts.items():
+        for ob in parts:
+            if body is None:
+                message = "is a part with no body among its parents; parent it to one"
+                yield Finding("stray-part", "WARNING", f"{subject(ob)} {message}", ob.name)
+            elif moves_itself(ob):
+                message = "is a part, so it collides only where it starts; make it a body"
+                yield Finding("part-moves", "WARNING", f"{subject(ob)} {message}", ob.name)
 
 
 def _left_behind(scene: Scene, _: Model | None) -> Iterator[Finding]:
@@ -115,7 +120,7 @@ def _newer_file(_: Scene, __: Model | None) -> Iterator[Finding]:
 CHECKS: list[Callable[[Scene, Model | None], Iterable[Finding]]] = [
     _bakeable,
     _nothing_to_land_on,
-    _stray_parts,
+    _parts,
     _left_behind,
     _newer_file,
 ]

@@ -7,7 +7,7 @@ from ...physics_core.errors import KilnError, naming
 from ...physics_core.model import Model, Shape
 from ..read import transforms
 from ..read.cast import Cast, owners_by_id
-from ..read.joints import is_mirrored, joint_frame
+from ..read.joints import joint_frames
 from ..read.scene import read_scene
 from ..read.shapes import ShapeReader, subject
 from ..read.stage import evaluate
@@ -65,8 +65,8 @@ def body_matrix(ob: bpy.types.Object, *, scene: Scene | None = None) -> np.ndarr
 def joint_matrix(ob: bpy.types.Object, *, scene: Scene | None = None) -> np.ndarray:
     """A joint's frame in the world. Its limits are along Z, and from X towards Y."""
     matrix = _world_matrix(ob)
-    frame = joint_frame(matrix, ob.kiln.joint.axis)
-    if is_mirrored(matrix):
+    frame = joint_frames(matrix[None], [ob.kiln.joint.axis])[0]
+    if transforms.mirrored(matrix):
         frame[:3, 1] *= -1
     return frame
 

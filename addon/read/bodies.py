@@ -43,7 +43,7 @@ class BodyReader:
         names = layer_names(stage.scene)
         self._layers = cache(lambda bits: named(bits, names))
 
-        matrices = stage.matrices()[[stage.rows[ob] for ob in cast.bodies]]
+        matrices = stage.matrices(cast.bodies)
         for i in np.flatnonzero(~transforms.usable(matrices)):
             with naming(subject(cast.bodies[i])):
                 transforms.check_usable(matrices[i])

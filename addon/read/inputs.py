@@ -80,6 +80,8 @@ def _fields_of(struct: Any) -> list[tuple[str, str]]:
             (prop.identifier, "ARRAY" if getattr(prop, "is_array", False) else prop.type)
             for prop in struct.bl_rna.properties
             if not _INTERFACE_ONLY.fullmatch(prop.identifier)
+            and prop.subtype not in ("FILE_PATH", "DIR_PATH")  # Save As rewrites these
+            and not getattr(prop, "is_deprecated", False)
             and (not prop.is_readonly or prop.type == "COLLECTION")
         ]
     return _fields[kind]
@@ -237,8 +239,9 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
 def _node_inputs(facts: _Facts, modifier: bpy.types.Modifier) -> None:
     if not hasattr(modifier, "properties"):  # before Blender 5.2, they are custom properties
         for name, value in modifier.items():
-            value = value.to_dict() if hasattr(value, "to_dict") else value
-            facts.add(value, f'{modifier.path_from_id()}["{name}"]')
+            if not hasattr(value, "to_dict"):  # a group is no input
+                plain = int(value) if isinstance(value, bool) else value  # as it is once loaded
+                facts.add(plain, f'{modifier.path_from_id()}["{name}"]')
     elif inputs := getattr(modifier.properties, "inputs", None):
         for prop in inputs.bl_rna.properties:
             if prop.type == "POINTER" and prop.identifier != "rna_type":
@@ -294,6 +297,6 @@ _DESCRIBERS: dict[str, Callable[[_Facts, Any], None]] = {
     "COLLECTION": _collection,
     "ARMATURE": _armature,
     "MATERIAL": lambda facts, material: facts.add_settings(material.kiln, "kiln."),
-    "IMAGE": lambda facts, image: facts.add(image.filepath),
+    "IMAGE": lambda facts, image: None,
     "ACTION": lambda facts, action: None,
 }

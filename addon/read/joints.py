@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Euler
 
 from ...physics_core.errors import KilnError, naming
-from ...physics_core.model import BallJoint, FixedJoint, HingeJoint, Joint, PrismaticJoint
+from ...physics_core.model import BallJoint, FixedJoint, HingeJoint, Joint, Pose, PrismaticJoint
 from . import transforms
 from .cast import body_id
 from .transforms import typed
@@ -40,47 +40,49 @@ JOINT_KINDS: dict[str, tuple[type[Joint], Callable[[Any, bool, float], dict[str,
 }
 
 
-def joint_frame(matrix: np.ndarray, axis: str) -> np.ndarray:
-    """A rigid frame whose Z lies along that axis of the matrix."""
-    index = "XYZ".index(axis)
-    z, x = matrix[:3, index], matrix[:3, (index + 1) % 3]
-    z = z / np.linalg.norm(z)
-    x = x - z * (x @ z)
-    x = x / np.linalg.norm(x)
-    y = z[[1, 2, 0]] * x[[2, 0, 1]] - z[[2, 0, 1]] * x[[1, 2, 0]]
-    return transforms.compose(np.array([x, y, z]).T, matrix[:3, 3])
+def joint_frames(matrices: np.ndarray, axes: list[str]) -> np.ndarray:
+    """Rigid frames whose Z lies along the named axis of each matrix."""
+    rows, index = np.arange(len(axes)), np.array(["XYZ".index(axis) for axis in axes], int)
+    z, x = matrices[rows, :3, index], matrices[rows, :3, (index + 1) % 3]
+    z = z / np.linalg.norm(z, axis=1, keepdims=True)
+    y = np.cross(z, x)
+    y /= np.linalg.norm(y, axis=1, keepdims=True)
+    return transforms.compose(np.stack([np.cross(y, z), y, z], axis=-1), matrices[:, :3, 3])
 
 
-def is_mirrored(matrix: np.ndarray) -> bool:
-    """A mirrored door opens the other way about its axis."""
-    return bool(np.linalg.det(matrix[:3, :3]) < 0)
-
-
-def read_joint(ob: bpy.types.Object, matrix: np.ndarray, frames: dict, unit: float) -> Joint:
+def read_joints(objects: list, matrices: np.ndarray, frames: dict, unit: float) -> list[Joint]:
     """`frames` holds the rigid world frame of each object that is a body."""
-    joint = ob.kiln.joint
-    holder, held = joint.body_a, joint.body_b
-    with naming(f'Joint "{ob.name_full}"'):
-        transforms.check_usable(matrix)
-        _check_end(held, frames, "its Body")
-        if holder or not joint.to_world:
-            _check_end(holder, frames, "the body that holds it")
-    frame = held_frame = joint_frame(matrix, joint.axis)
-    if any(joint.start_offset[:] + joint.start_rotation[:]):
-        turn = np.array(Euler(joint.start_rotation).to_matrix())
-        held_frame = frame @ transforms.compose(turn, np.array(joint.start_offset))
-    if holder:
-        frame = transforms.relative(frames[holder], frame)
-    kind, fields = JOINT_KINDS[joint.type]
-    return kind(
-        ob.name_full,
-        body_id(holder) if holder else None,
-        body_id(held),
-        frame_a=transforms.to_pose(frame, unit),
-        frame_b=transforms.to_pose(transforms.relative(frames[held], held_frame), unit),
-        collide=joint.collide,
-        **fields(joint, is_mirrored(matrix), unit),
-    )
+    settings = [ob.kiln.joint for ob in objects]
+    for i, usable in enumerate(transforms.usable(matrices)):
+        with naming(f'Joint "{objects[i].name_full}"'):
+            if not usable:
+                transforms.check_usable(matrices[i])
+            _check_end(settings[i].body_b, frames, "its Body")
+            if settings[i].body_a or not settings[i].to_world:
+                _check_end(settings[i].body_a, frames, "the body that holds it")
+
+    def poses(bodies: list, world: np.ndarray) -> list[Pose]:
+        own = np.reshape([frames[ob] if ob else np.eye(4) for ob in bodies], (-1, 4, 4))
+        return transforms.to_poses(transforms.relative(own, world), unit)
+
+    world = joint_frames(matrices, [joint.axis for joint in settings])
+    frames_a = poses([joint.body_a for joint in settings], world)
+    for joint, frame in zip(settings, world, strict=True):
+        if any(joint.start_offset[:] + joint.start_rotation[:]):
+            turn = np.array(Euler(joint.start_rotation).to_matrix())
+            frame[:] = frame @ transforms.compose(turn, np.array(joint.start_offset))
+    frames_b = poses([joint.body_b for joint in settings], world)
+    mirrored = transforms.mirrored(matrices)  # such a door opens the other way about its axis
+
+    joints = []
+    for i, joint in enumerate(settings):
+        kind, fields = JOINT_KINDS[joint.type]
+        ends = joint.body_a and body_id(joint.body_a), body_id(joint.body_b)
+        shared = {"frame_a": frames_a[i], "frame_b": frames_b[i], "collide": joint.collide}
+        joints.append(
+            kind(objects[i].name_full, *ends, **shared | fields(joint, mirrored[i], unit))
+        )
+    return joints
 
 
 def _check_end(body: bpy.types.Object | None, frames: dict, which: str) -> None:

@@ -9,7 +9,7 @@ from ...physics_core.model import Body, Model, Plane
 from ...physics_core.model.bodies import DEFAULT_LAYER
 from .bodies import BodyReader
 from .cast import Cast
-from .joints import read_joint
+from .joints import read_joints
 from .materials import DEFAULT_MATERIAL
 from .stage import staged
 from .tracks import Samples, frame_rate
@@ -29,13 +29,9 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
     with staged(scene, cast.objects, scene.frame_start) as stage:
         gravity: Any = tuple(map(typed, scene.kiln.gravity))
         reader = BodyReader(stage, cast)
-        matrices = stage.matrices()
+        enabled = [ob for ob in cast.joints if ob.kiln.joint.enabled]
         frames = {ob: reader.frames[ob] for ob in reader.bodies}
-        joints = tuple(
-            read_joint(ob, matrices[stage.rows[ob]], frames, unit)
-            for ob in cast.joints
-            if ob.kiln.joint.enabled
-        )
+        joints = tuple(read_joints(enabled, stage.matrices(enabled), frames, unit))
         samples = Samples(stage, list(reader.bodies), list(reader.own_meshes))
         reader.animate(samples)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):

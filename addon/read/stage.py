@@ -22,16 +22,16 @@ class Stage:
     def __init__(self, scene: bpy.types.Scene) -> None:
         self.scene = scene
         self.depsgraph = evaluate(scene)
-        self.rows = {ob: row for row, ob in enumerate(scene.objects)}
+        self._rows = {ob: row for row, ob in enumerate(scene.objects)}
 
     def go_to(self, frame: int) -> None:
         self.scene.frame_set(frame)
 
-    def matrices(self) -> np.ndarray:
-        """Every object's world matrix on the current frame, in the order of `rows`."""
-        columns = np.empty((len(self.rows), 4, 4), np.float32)
+    def matrices(self, objects: list[bpy.types.Object]) -> np.ndarray:
+        """In the world, on the current frame. One call for all is far quicker than one for each."""
+        columns = np.empty((len(self._rows), 4, 4), np.float32)
         self.scene.objects.foreach_get("matrix_world", columns.ravel())
-        return columns.transpose(0, 2, 1).astype(float)
+        return columns[[self._rows[ob] for ob in objects]].transpose(0, 2, 1).astype(float)
 
 
 @contextmanager

@@ -43,11 +43,10 @@ class Samples:
         self.matrices = dict(zip(movers, matrices, strict=True))
         if not (self.settings or movers or self.vertices):
             return
-        rows = [stage.rows[ob] for ob in movers]
         for i, frame in enumerate(frames):
             stage.go_to(frame)
-            if rows:
-                matrices[:, i] = stage.matrices()[rows]
+            if movers:
+                matrices[:, i] = stage.matrices(movers)
             for block, paths in self.settings.items():
                 for path, values in paths.items():
                     value = block.path_resolve(path)

@@ -44,7 +44,7 @@ def check_usable(matrices: np.ndarray) -> None:
 def split(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rotation and the stretch whose product is the 3 × 3 part. A mirror stretches X."""
     linear = matrices[..., :3, :3].reshape(-1, 3, 3)
-    signs = np.where(np.linalg.det(linear)[:, None] < 0, _MIRROR_X, 1.0)
+    signs = np.where(mirrored(linear)[:, None], _MIRROR_X, 1.0)
     lengths = np.linalg.norm(linear, axis=1) * signs
     rotations = linear / lengths[:, None, :]
     stretches = lengths[:, None, :] * np.eye(3)
@@ -94,12 +94,17 @@ def rigid(matrices: np.ndarray) -> np.ndarray:
     return compose(split(matrices)[0], matrices[..., :3, 3])
 
 
-def relative(frame: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """`matrix` as seen from the rigid `frame`."""
-    back = frame[:3, :3].T
-    return compose(back @ matrix[:3, :3], back @ (matrix[:3, 3] - frame[:3, 3]))
+def mirrored(matrices: np.ndarray) -> np.ndarray:
+    return np.linalg.det(matrices[..., :3, :3]) < 0
 
 
-def to_pose(frame: np.ndarray, unit: float) -> Pose:
-    position, rotation = frame[:3, 3] * unit, to_quaternions(frame[:3, :3])
-    return Pose(tuple(position.tolist()), tuple(rotation.tolist()))
+def relative(frames: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+    """`matrices` as seen from the rigid `frames`."""
+    back = np.swapaxes(frames[..., :3, :3], -1, -2)
+    offsets = matrices[..., :3, 3:] - frames[..., :3, 3:]
+    return compose(back @ matrices[..., :3, :3], (back @ offsets)[..., 0])
+
+
+def to_poses(frames: np.ndarray, unit: float) -> list[Pose]:
+    positions, rotations = frames[:, :3, 3] * unit, to_quaternions(frames[:, :3, :3])
+    return list(map(Pose, positions.tolist(), rotations.tolist()))

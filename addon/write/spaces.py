@@ -40,10 +40,10 @@ class Spaces:
         """`columns` gives each baked owner's place in the Clip. The stage is on its first frame."""
         self._clip, self._columns = clip, columns
         self._unit = transforms.unit_scale(stage.scene)
-        matrices = stage.matrices()
-        starts = np.array(
-            [_world_now(o) if is_bone(o) else matrices[stage.rows[o]] for o in columns]
-        ).reshape(-1, 4, 4)
+        starts = stage.matrices([owner.id_data for owner in columns])
+        for start, owner in zip(starts, columns, strict=True):
+            if is_bone(owner):
+                start[:] = start @ np.array(owner.matrix)
         for owner, start, usable in zip(columns, starts, transforms.usable(starts), strict=True):
             if not usable:
                 with naming(f'Body "{body_id(owner)}"'):
