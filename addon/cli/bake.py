@@ -49,6 +49,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     import bpy
 
     from .. import api
+    from ..api.baking import bake_to_save
     from .documents import IMPORTERS, save_blend
 
     scene = bpy.context.scene
@@ -63,7 +64,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     if options.ground is not None:
         api.add_ground(options.ground)
     with progress_line() as progress:
-        take = api.bake(threads=options.threads, progress=progress)
+        take = bake_to_save(scene, threads=options.threads, progress=progress)
     for warning in take.warnings:
         task.warn(warning.text)
     task.seconds["simulate"] = take.seconds

@@ -5,10 +5,9 @@ from contextlib import suppress
 
 import bpy
 
-from ...physics_core import worker
-from . import baking, bodies, files, joints, materials, takes, world
+from . import baking, bodies, files, jobs, joints, materials, takes, world
 
-_MODULES = (bodies, materials, joints, world, baking, takes, files)
+_MODULES = (bodies, materials, joints, world, jobs, baking, takes, files)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [operator for module in _MODULES for operator in module.CLASSES]
@@ -26,6 +25,5 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(world.forget_adoption)
-    baking.stop()
-    worker.shutdown()
+    jobs.stop()
     _unregister_classes()

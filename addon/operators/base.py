@@ -40,8 +40,6 @@ class KilnOperator(bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         finally:
-            # Settings changed from Python tell no one, and panels and overlays wait to be told.
-            bpy.context.scene.update_tag()
             redraw()
         if message:
             self.report({"INFO"}, message)

@@ -59,12 +59,10 @@ class KILN_OT_remove_layer(KilnOperator):
 
 
 class KILN_OT_adopt(KilnOperator):
-    """Turn Blender's own rigid bodies and constraints into Kiln's, and switch Blender's off.
-    Nothing is deleted"""
+    """Turn Blender's rigid bodies and constraints into Kiln's. Blender's are kept, switched off"""
 
     bl_idname = "kiln.adopt"
     bl_label = "Adopt Rigid Bodies"
-    bl_description = " ".join(__doc__.split())
     needs = (object_mode, editable_scene)
 
     def run(self, _: Context) -> str:

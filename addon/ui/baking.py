@@ -7,11 +7,12 @@ from bpy.types import Context, UILayout
 
 from ...physics_core.errors import KilnError
 from .. import api
-from ..operators import baking, world
+from ..operators import jobs, world
+from ..operators.baking import KILN_OT_bake
 from ..operators.base import counted
 from ..operators.takes import FAULTS, current_take, fault_of
 from . import hints
-from .layout import Panel, labeled, length, paragraph
+from .layout import Panel, labeled, length, paragraph, progress_bar
 
 _MOST_NOTES = 6  # the Info editor has them all
 
@@ -31,19 +32,14 @@ class KILN_PT_bake(Panel, bpy.types.Panel):
 
         row = layout.row(align=True)
         row.scale_y = 1.5
-        if progress := baking.bake_progress():
-            _progress(row, *progress)
+        if progress := jobs.progress_of(KILN_OT_bake):
+            progress_bar(row, *progress)
             return
         row.operator("kiln.bake", icon="PHYSICS")
         if settings.takes:
             row.operator("kiln.bake", text="", icon="ADD").new_take = True
-        if progress := baking.warm_up_progress():
-            _progress(layout.row(align=True), *progress)
-
-
-def _progress(row: UILayout, text: str, share: float) -> None:
-    row.progress(text=text, factor=share, translate=False)
-    row.operator("kiln.cancel", text="", icon="X")
+        if progress := jobs.warm_up_progress():
+            progress_bar(layout.row(align=True), *progress)
 
 
 def _offers(layout: UILayout, found: hints.Hints) -> None:
@@ -67,7 +63,7 @@ def _offers(layout: UILayout, found: hints.Hints) -> None:
 
 def _notes(layout: UILayout, notes: list[str]) -> None:
     for note in notes[:_MOST_NOTES]:
-        paragraph(layout, note, "ERROR")
+        paragraph(layout, note, "DOT")
     if len(notes) > _MOST_NOTES:
         paragraph(layout, f"{len(notes) - _MOST_NOTES:,} more are in the Info editor.", "BLANK1")
 
@@ -117,7 +113,11 @@ class KILN_PT_takes(Panel, bpy.types.Panel):
             if (fault := fault_of(take, kind)).body:
                 text = f"{length(fault.metres)}, frame {fault.frame}"
                 labeled(column, name).operator("kiln.jump_to_fault", text=text).kind = kind
-        _notes(layout, [warning.text for warning in take.warnings])
+        if take.warnings:
+            header, body = layout.panel("kiln_warnings", default_closed=True)
+            header.label(text=counted(len(take.warnings), "warning"), icon="ERROR")
+            if body:
+                _notes(body, [warning.text for warning in take.warnings])
 
 
 def _row(scene: bpy.types.Scene) -> int:

@@ -1,13 +1,15 @@
 """The lines that the overlay draws, worked out with no need of a GPU."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from mathutils import Vector
 
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Plane, Shape
@@ -22,7 +24,16 @@ from .joint_lines import joint_lines
 # are merged, since a draw call from Python costs more than they do.
 MERGE_LINES = 512
 
+# Reading a shape takes half a millisecond, so selecting a whole heap must not read them all.
+MOST_BODIES, MOST_JOINTS = 500, 100
+
 _outlines: WeakKeyDictionary[Shape, np.ndarray] = WeakKeyDictionary()
+
+
+class Subjects(NamedTuple):
+    bodies: list[Any]
+    joints: list[Any]
+    whole: bool  # False if some were left out
 
 
 @dataclass
@@ -46,20 +57,37 @@ def outline_of(shape: Shape) -> np.ndarray:
     return _outlines[shape]
 
 
-def drawing_of(scene: Any, objects: Iterable[Any], all_joints: Iterable[Any]) -> Drawing:
-    """The objects' bodies, their joints and the ground. The panels tell of what cannot be drawn."""
-    drawing, chosen = Drawing(), set(objects)
-    parts = [ob for ob in chosen if role_of(ob) == "PART"]
-    bodies = {ob for ob in (*chosen, *map(body_of, parts)) if ob and role_of(ob) == "BODY"}
-    unit = transforms.unit_scale(scene)
+def subjects_of(scene: Any, objects: Iterable[Any], focus: Vector) -> Subjects:
+    """The objects' bodies and those bodies' joints: of too many, the nearest to `focus`."""
+    roles = {ob: role for ob in objects if (role := role_of(ob)) != "NONE"}
+    bodies = {
+        ob if role == "BODY" else body_of(ob) for ob, role in roles.items() if role != "JOINT"
+    }
+    bodies.discard(None)
+    joints = {ob for ob, role in roles.items() if role == "JOINT"}
+    for ob in scene.objects if bodies else ():
+        joint = ob.kiln.joint if role_of(ob) == "JOINT" else None
+        if joint and joint.enabled and (joint.body_a in bodies or joint.body_b in bodies):
+            joints.add(ob)
+
+    def nearest(found: set, count: int) -> list[Any]:
+        return heapq.nsmallest(
+            count, found, lambda ob: (ob.matrix_world.translation - focus).length
+        )
+
+    whole = len(bodies) <= MOST_BODIES and len(joints) <= MOST_JOINTS
+    return Subjects(nearest(bodies, MOST_BODIES), nearest(joints, MOST_JOINTS), whole)
+
+
+def drawing_of(scene: Any, bodies: list[Any], joints: list[Any]) -> Drawing:
+    """With the ground, if there are bodies. The panels tell of what cannot be drawn."""
+    drawing, unit = Drawing(), transforms.unit_scale(scene)
     if bodies:
-        _add_bodies(drawing, list(bodies), unit)
-    for ob in all_joints:
-        joint = ob.kiln.joint
-        if ob in chosen or joint.enabled and (joint.body_a in bodies or joint.body_b in bodies):
-            with suppress(KilnError):
-                size = ob.empty_display_size * ob.matrix_world.median_scale
-                drawing.add("JOINT", joint_lines(joint, size), [api.joint_matrix(ob)])
+        _add_bodies(drawing, bodies, unit)
+    for ob in joints:
+        with suppress(KilnError):
+            size = ob.empty_display_size * ob.matrix_world.median_scale
+            drawing.add("JOINT", joint_lines(ob.kiln.joint, size), [api.joint_matrix(ob)])
     if scene.kiln.use_ground and bodies:
         lifted = np.diag([1 / unit] * 3 + [1])
         lifted[2, 3] = scene.kiln.ground_height

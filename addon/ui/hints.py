@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import bpy
 
 from .. import api
-from ..operators import baking
+from ..operators import jobs
 from ..operators.base import redraw
 from ..properties.objects import role_of
+from .events import RELOADS, Handlers, only_moved
 
 _DELAY_SECONDS = 0.2
 
@@ -44,27 +45,26 @@ def _refresh() -> None:
             hints = _known[scene.session_uid] = find(scene)
             _current.add(scene.session_uid)
             if hints.has_bodies or hints.can_adopt:
-                baking.warm_up()  # the panel is open on something to bake
+                jobs.warm_up()  # the panel is open on something to bake
     _wanted.clear()
     redraw("UI")
 
 
-@bpy.app.handlers.persistent
 def _outdate(*_: Any) -> None:
     _current.clear()
 
 
-_EVENTS = ("depsgraph_update_post", "undo_post", "redo_post", "load_post")
+def _after_edit(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
+    if _current and not only_moved(depsgraph):
+        _outdate()
 
 
-def register() -> None:
-    for event in _EVENTS:
-        getattr(bpy.app.handlers, event).append(_outdate)
+_HANDLERS = Handlers(depsgraph_update_post=_after_edit, **dict.fromkeys(RELOADS, _outdate))
+register = _HANDLERS.register
 
 
 def unregister() -> None:
-    for event in _EVENTS:
-        getattr(bpy.app.handlers, event).remove(_outdate)
+    _HANDLERS.unregister()
     if bpy.app.timers.is_registered(_refresh):
         bpy.app.timers.unregister(_refresh)
     _outdate()

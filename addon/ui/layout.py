@@ -77,6 +77,11 @@ def labeled(layout: UILayout, text: str) -> UILayout:
     return right
 
 
+def progress_bar(row: UILayout, text: str, share: float) -> None:
+    row.progress(text=text, factor=share, translate=False)
+    row.operator("kiln.cancel", text="", icon="X")
+
+
 def quantity(value: float, units: tuple[tuple[str, float], ...]) -> str:
     """In the largest of the units that keeps it at 1 or more."""
     unit, size = next((entry for entry in units if value >= entry[1]), units[-1])

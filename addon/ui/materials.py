@@ -21,10 +21,11 @@ def material_settings(layout: UILayout, material: bpy.types.Material) -> None:
     layout.prop(settings, "friction")
     optional(layout, settings, "use_static_friction", "static_friction", "Static")
     layout.prop(settings, "rolling_friction", text="Rolling")
-    column = layout.column(align=True)
-    column.prop(settings, "friction_combine", text="Mix Friction")
-    column.prop(settings, "restitution_combine", text="Bounciness")
     layout.prop(settings, "surface")
+    column = layout.column(align=True)
+    labeled(column, "").label(text="Combine")
+    column.prop(settings, "friction_combine", text="Friction")
+    column.prop(settings, "restitution_combine", text="Bounciness")
 
 
 class KILN_MT_presets(bpy.types.Menu):

@@ -6,17 +6,18 @@ Orbiting redraws what is on the GPU already. It is made anew only after the scen
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import blf
 import bpy
 import gpu
 import numpy as np
 from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ...physics_core.model import Shape
 from ..operators.base import redraw
-from ..properties.objects import role_of
-from .drawing import drawing_of, outline_of
+from .drawing import Subjects, drawing_of, outline_of, subjects_of
+from .events import RELOADS, Handlers, only_moved
 
 
 class Style(NamedTuple):
@@ -48,7 +49,7 @@ class _Call(NamedTuple):
 
 
 _calls: dict[tuple, list[_Call]] = {}  # for each view that shows other objects
-_joints: dict[int, list[Any]] = {}  # for each scene; playing does not change them
+_subjects: dict[tuple, Subjects] = {}  # likewise; playing does not change them
 _large_batches: WeakKeyDictionary[Shape, Any] = WeakKeyDictionary()
 _handles: list[Any] = []
 
@@ -62,14 +63,25 @@ def _batch(lines: np.ndarray) -> Any:
     return batch_for_shader(_shader(), "LINES", {"pos": points})
 
 
-def _make_calls(context: Context, mode: str) -> list[_Call]:
-    objects = context.selected_objects if mode == "SELECTED" else context.visible_objects
-    if not any(role_of(ob) != "NONE" for ob in objects):
+def _view_key(context: Context) -> tuple | None:
+    """None where nothing is to be drawn."""
+    mode, space = context.window_manager.kiln_overlay, context.space_data
+    if mode == "NONE" or not space.overlay.show_overlays or context.mode not in ("OBJECT", "POSE"):
+        return None
+    return mode, context.view_layer.as_pointer(), space.as_pointer()
+
+
+def _find_subjects(context: Context) -> Subjects:
+    everything = context.window_manager.kiln_overlay == "ALL"
+    objects = context.visible_objects if everything else context.selected_objects
+    focus = context.object.matrix_world.translation if context.object else Vector()
+    return subjects_of(context.scene, objects, focus)
+
+
+def _make_calls(scene: Any, subjects: Subjects) -> list[_Call]:
+    if not subjects.bodies and not subjects.joints:
         return []
-    scene = context.scene
-    if scene.session_uid not in _joints:
-        _joints[scene.session_uid] = [ob for ob in scene.objects if role_of(ob) == "JOINT"]
-    drawing = drawing_of(scene, objects, _joints[scene.session_uid])
+    drawing = drawing_of(scene, subjects.bodies, subjects.joints)
     calls = []
     for style, shape, matrix in drawing.large:
         if shape not in _large_batches:
@@ -92,12 +104,12 @@ def _nudged_projection(view: Any) -> Matrix:
 
 def _draw() -> None:
     context = bpy.context
-    mode, space = context.window_manager.kiln_overlay, context.space_data
-    if mode == "NONE" or not space.overlay.show_overlays or context.mode not in ("OBJECT", "POSE"):
+    if not (key := _view_key(context)):
         return
-    key = mode, context.view_layer.as_pointer(), space.as_pointer()
+    if key not in _subjects:
+        _subjects[key] = _find_subjects(context)
     if key not in _calls:
-        _calls[key] = _make_calls(context, mode)
+        _calls[key] = _make_calls(context.scene, _subjects[key])
     if not _calls[key]:
         return
     shader = _shader()
@@ -120,23 +132,35 @@ def _draw() -> None:
     gpu.state.blend_set("NONE")
 
 
-@bpy.app.handlers.persistent
+def _draw_notice() -> None:
+    context = bpy.context
+    if (subjects := _subjects.get(_view_key(context) or ())) and not subjects.whole:
+        scale = context.preferences.system.ui_scale
+        blf.size(0, 11 * scale)
+        blf.color(0, *STYLES["JOINT"].color, 1)
+        blf.position(0, 20 * scale, 50 * scale, 0)
+        blf.draw(0, "Kiln draws only the shapes and joints nearest to the active object")
+
+
 def _forget_poses(*_: Any) -> None:
     _calls.clear()
 
 
-@bpy.app.handlers.persistent
 def _forget_objects(*_: Any) -> None:
     _calls.clear()
-    _joints.clear()
+    _subjects.clear()
 
 
-_HANDLERS = (
-    ("frame_change_post", _forget_poses),
-    ("depsgraph_update_post", _forget_objects),
-    ("undo_post", _forget_objects),
-    ("redo_post", _forget_objects),
-    ("load_post", _forget_objects),
+def _after_edit(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
+    _calls.clear()
+    if _subjects and not only_moved(depsgraph):
+        _subjects.clear()
+
+
+_HANDLERS = Handlers(
+    frame_change_post=_forget_poses,
+    depsgraph_update_post=_after_edit,
+    **dict.fromkeys(RELOADS, _forget_objects),
 )
 
 
@@ -144,15 +168,15 @@ def register() -> None:
     bpy.types.WindowManager.kiln_overlay = bpy.props.EnumProperty(
         name="Kiln Shapes", items=_MODES, default="SELECTED", update=lambda _, __: redraw()
     )
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
-    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+    _HANDLERS.register()
+    for draw, stage in (_draw, "POST_VIEW"), (_draw_notice, "POST_PIXEL"):
+        _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).remove(handler)
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    _HANDLERS.unregister()
     del bpy.types.WindowManager.kiln_overlay
     _forget_objects()
     _large_batches.clear()

@@ -12,6 +12,7 @@ from .. import api
 from ..properties.objects import role_of
 from ..read.cast import body_of
 from ..read.transforms import unit_scale
+from .events import RELOADS, Handlers
 
 
 @dataclass(frozen=True)
@@ -72,36 +73,26 @@ def _forget_updated(depsgraph: bpy.types.Depsgraph, parts_may_move: bool) -> Non
             _entries.clear()  # parts carry their densities
 
 
-@bpy.app.handlers.persistent
 def _after_edit(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
     _forget_updated(depsgraph, parts_may_move=True)
 
 
-@bpy.app.handlers.persistent
 def _after_frame(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
     _forget_updated(depsgraph, parts_may_move=False)
 
 
-@bpy.app.handlers.persistent
 def forget(*_: Any) -> None:
     _entries.clear()
 
 
-_HANDLERS = (
-    ("depsgraph_update_post", _after_edit),
-    ("frame_change_post", _after_frame),
-    ("undo_post", forget),
-    ("redo_post", forget),
-    ("load_post", forget),
+_HANDLERS = Handlers(
+    depsgraph_update_post=_after_edit,
+    frame_change_post=_after_frame,
+    **dict.fromkeys(RELOADS, forget),
 )
-
-
-def register() -> None:
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).append(handler)
+register = _HANDLERS.register
 
 
 def unregister() -> None:
-    for event, handler in _HANDLERS:
-        getattr(bpy.app.handlers, event).remove(handler)
+    _HANDLERS.unregister()
     forget()

@@ -6,9 +6,11 @@ import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
-from kiln.addon.ui import hints, shapes
-from kiln.addon.ui.drawing import drawing_of
+from kiln.addon.ui import drawing, hints, shapes
+from kiln.addon.ui.drawing import drawing_of, subjects_of
+from kiln.addon.ui.events import Handlers, only_moved
 from kiln.addon.ui.layout import length, mass
+from mathutils import Vector
 
 
 @pytest.fixture
@@ -18,9 +20,10 @@ def crate(scene):
     return bpy.context.object
 
 
-def points(style, objects, joints=()):
+def points(style, objects):
     bpy.context.view_layer.update()
-    return np.vstack(drawing_of(bpy.context.scene, objects, joints).lines[style]).reshape(-1, 3)
+    bodies, joints, _ = subjects_of(bpy.context.scene, objects, Vector())
+    return np.vstack(drawing_of(bpy.context.scene, bodies, joints).lines[style]).reshape(-1, 3)
 
 
 def span_x(ob):
@@ -61,12 +64,20 @@ def test_a_body_with_no_shape_is_left_out_and_explained(crate, scene):
     assert "scale" in shapes.of(crate).problem
 
 
+def test_of_too_many_bodies_the_nearest_are_drawn(crate, scene, monkeypatch):
+    bpy.ops.mesh.primitive_cube_add(location=(-5, 0, 0))
+    both = [crate, *api.add_bodies([bpy.context.object])]
+    assert subjects_of(scene, both, Vector()).whole
+    monkeypatch.setattr(drawing, "MOST_BODIES", 1)
+    assert subjects_of(scene, both, Vector((1, 0, 0))) == ([crate], [], False)
+
+
 def test_a_hinges_limits_are_drawn_counter_clockwise_from_its_x_axis(crate):
     ob = api.add_joint([crate], "HINGE")
     ob.location, ob.rotation_euler, ob.empty_display_size = (5, -2, 0), (0, 0, 1), 1
     joint = ob.kiln.joint
     joint.axis, joint.use_angle_limits, joint.angle_min, joint.angle_max = "Z", True, 0, math.pi / 2
-    drawn = points("JOINT", [crate], [ob]) - (5, -2, 0)
+    drawn = points("JOINT", [crate]) - (5, -2, 0)
     arc = drawn[np.isclose(np.hypot(drawn[:, 0], drawn[:, 1]), 1)]
     angles = np.arctan2(arc[:, 1], arc[:, 0])
     assert (angles.min(), angles.max()) == pytest.approx((1, 1 + math.pi / 2), abs=1e-4)
@@ -78,6 +89,23 @@ def test_the_ground_and_adopting_are_offered_when_they_would_help(crate, scene):
     bpy.ops.mesh.primitive_cube_add()
     bpy.ops.rigidbody.object_add()
     assert hints.find(scene) == hints.Hints(has_bodies=True, can_adopt=True, needs_ground=False)
+
+
+def test_a_move_is_told_from_edits_that_change_what_is_drawn(crate):
+    def notes(edit):
+        seen = []
+        bpy.context.view_layer.update()
+        handlers = Handlers(depsgraph_update_post=lambda _, graph: seen.append(only_moved(graph)))
+        handlers.register()
+        edit()
+        bpy.context.view_layer.update()
+        handlers.unregister()
+        return all(seen) if seen else None
+
+    assert notes(lambda: setattr(crate, "location", (1, 2, 3))) is True
+    assert notes(lambda: setattr(crate.kiln, "role", "NONE")) is False
+    assert notes(lambda: crate.select_set(False)) is False
+    assert notes(lambda: bpy.data.objects.remove(crate)) is False
 
 
 def test_figures_read_in_handy_units():

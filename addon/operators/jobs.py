@@ -1,0 +1,162 @@
+"""Operators whose work runs in the worker, with progress and Esc, while Blender goes on."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import bpy
+from bpy.types import Context, Event
+
+from ...physics_core import worker
+from ...physics_core.errors import KilnError
+from .base import KilnOperator, redraw
+
+POLL_SECONDS = 0.03
+REDRAW_SECONDS = 0.25  # the viewport redraws with its sidebar, on cores that the solver wants
+
+
+class Work(Protocol):
+    """A worker's Job, or something that wraps one."""
+
+    @property
+    def done(self) -> bool: ...
+    @property
+    def progress(self) -> tuple[str, float]: ...
+    def cancel(self) -> None: ...
+
+
+@dataclass
+class _Running:
+    work: Work
+    timer: Any
+    shown: str = ""
+    shown_at: float = -REDRAW_SECONDS
+
+
+_running: dict[str, _Running] = {}  # by operator, such as KILN_OT_bake
+_warm_up: worker.Job | None = None
+
+
+class JobOperator(KilnOperator):
+    """A subclass defines `start` and `finish`. From a script, it waits; from a button, not."""
+
+    bl_options: ClassVar = {"UNDO"}  # a redo panel would do it all again at each change
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if _running:
+            cls.poll_message_set("Kiln is busy; wait, or press Esc to cancel")
+        return not _running and super().poll(context)
+
+    def start(self, context: Context) -> Work:
+        raise NotImplementedError
+
+    def finish(self, work: Any) -> str | None:
+        """Waits for the result if need be, stores it, and may return a message."""
+        raise NotImplementedError
+
+    def run(self, context: Context) -> str | None:
+        return self.finish(self.start(context))
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        try:
+            work = self.start(context)
+        except KilnError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        if work.done:
+            return self.attempt(lambda: self.finish(work))
+        timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
+        _running[type(self).__name__] = _Running(work, timer)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        running = _running[type(self).__name__]
+        if event.type == "ESC" and event.value == "PRESS":
+            running.work.cancel()
+        elif event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        if not running.work.done:
+            _show_progress(context, running)
+            return {"PASS_THROUGH"}
+        _leave()
+        try:
+            return self.attempt(lambda: self.finish(running.work))
+        except worker.Cancelled:
+            self.report({"INFO"}, f"{self.bl_label} cancelled")
+            return {"CANCELLED"}
+
+    def cancel(self, _: Context) -> None:
+        """Blender calls this when the window closes, or another file is opened."""
+        _leave()
+
+
+def _show_progress(context: Context, running: _Running) -> None:
+    status = "{}  {:.0%}    Esc cancels".format(*running.work.progress)
+    now = running.timer.time_duration
+    if status != running.shown and now - running.shown_at >= REDRAW_SECONDS:
+        running.shown, running.shown_at = status, now
+        context.workspace.status_text_set(status)
+        redraw("UI")
+
+
+def _leave() -> None:
+    while _running:
+        _, running = _running.popitem()
+        if not running.work.done:
+            running.work.cancel()
+        bpy.context.window_manager.event_timer_remove(running.timer)
+        if bpy.context.workspace:
+            bpy.context.workspace.status_text_set(None)
+        redraw("UI")
+
+
+def progress_of(operator: type[JobOperator]) -> tuple[str, float] | None:
+    running = _running.get(operator.__name__)
+    return running.work.progress if running else None
+
+
+def warm_up_progress() -> tuple[str, float] | None:
+    return _warm_up.progress if _warm_up and not _warm_up.done else None
+
+
+def warm_up() -> None:
+    """Has the worker compile the solver, once. If that fails, the first bake will say why."""
+    global _warm_up
+    if _warm_up is None:
+        _warm_up = worker.start("prepare")
+        bpy.app.timers.register(_follow_warm_up, persistent=True)
+
+
+def _follow_warm_up() -> float | None:
+    redraw("UI")
+    return 1.0 if warm_up_progress() else None
+
+
+def stop() -> None:
+    global _warm_up
+    if bpy.app.timers.is_registered(_follow_warm_up):
+        bpy.app.timers.unregister(_follow_warm_up)
+    _leave()
+    worker.shutdown()
+    _warm_up = None
+
+
+def _working(_: Context) -> str | None:
+    return None if _running or warm_up_progress() else "Nothing is running"
+
+
+class KILN_OT_cancel(KilnOperator):
+    """Stop, and keep the scene as it is"""
+
+    bl_idname = "kiln.cancel"
+    bl_label = "Cancel"
+    bl_options: ClassVar = {"INTERNAL"}
+    needs = (_working,)
+
+    def run(self, _: Context) -> None:
+        if work := next((running.work for running in _running.values()), _warm_up):
+            work.cancel()
+
+
+CLASSES = (KILN_OT_cancel,)
