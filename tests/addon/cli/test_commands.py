@@ -139,7 +139,7 @@ def test_each_unreadable_input_gets_one_plain_line(kiln, crate, example, tmp_pat
     save(tmp_path / "crate.blend")
     causes = {"gone.blend": "no such file", "notes.txt": "Kiln reads", "empty.obj": "nothing in"}
     for name in "notes.txt", "empty.obj":
-        (tmp_path / name).touch()
+        (tmp_path / name).write_text("# to do\n")
     for path in tmp_path.glob("crate.*"):
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
         causes[path.name] = "cut off"
