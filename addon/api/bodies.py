@@ -125,12 +125,13 @@ def add_ground(height: float = 0.0, *, scene: Scene | None = None) -> None:
 
 
 def needs_ground(*, scene: Scene | None = None) -> bool:
-    """Whether there are bodies, and nothing for them to land on."""
+    """Whether there are bodies, and nothing for them to land on or hang from."""
     scene = scene or bpy.context.scene
     if scene.kiln.use_ground:
         return False
-    bodies = Cast(scene).bodies
-    return bool(bodies) and all(can_be(ob, "DYNAMIC") for ob in bodies)
+    cast = Cast(scene)
+    hangs = any(ob.kiln.joint.to_world for ob in cast.joints)
+    return bool(cast.bodies) and not hangs and all(can_be(ob, "DYNAMIC") for ob in cast.bodies)
 
 
 def parent_in_place(children: list, parent: bpy.types.Object, scene: Scene) -> None:

@@ -80,7 +80,7 @@ def _bakeable(scene: Scene, _: Model | None) -> Iterator[Finding]:
 
 
 def _nothing_to_land_on(scene: Scene, model: Model | None) -> Iterator[Finding]:
-    if model and not model.joints and model.gravity != (0, 0, 0) and needs_ground(scene=scene):
+    if model and model.gravity != (0, 0, 0) and needs_ground(scene=scene):
         yield Finding("no-ground", "WARNING", "Nothing is fixed, so all will fall; add a ground")
 
 

@@ -29,7 +29,9 @@ class KilnCollider(bpy.types.PropertyGroup):
     axis: choice("Axis", "The axis along which a capsule or cylinder lies", AXES, "Z")
     material: material_pointer("Material", "What it is made of. A part without one has its body's")
     two_sided: flag("Two-Sided", "Stop bodies that come from behind a face too", True)
-    thickness: number("Thickness", "Of a triangle mesh, half on each side", min=0.0, unit="LENGTH")
+    thickness: number(
+        "Thickness", "Of a triangle mesh, half on each side", min=0.0, subtype="DISTANCE"
+    )
 
 
 class KilnBody(bpy.types.PropertyGroup):

@@ -48,8 +48,8 @@ class KilnJoint(bpy.types.PropertyGroup):
         "Swing", "From the cone's middle to its side", _EIGHTH, min=0, max=math.pi, subtype="ANGLE"
     )
     use_slide_limits: flag("Limit Slide", "Limit sliding along the axis")
-    slide_min: number("Min Slide", "Along the axis", -1.0, unit="LENGTH")
-    slide_max: number("Max Slide", "Along the axis", 1.0, unit="LENGTH")
+    slide_min: number("Min Slide", "Along the axis", -1.0, subtype="DISTANCE")
+    slide_max: number("Max Slide", "Along the axis", 1.0, subtype="DISTANCE")
 
     start_offset: vector(
         "Start Offset", "How far the body has slid already; Z is the axis", subtype="TRANSLATION"

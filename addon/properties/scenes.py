@@ -32,7 +32,7 @@ class KilnScene(bpy.types.PropertyGroup):
     sleep: flag("Sleep", "Skip bodies that have come to rest, which bakes faster", True)
 
     use_ground: flag("Ground", "Add an endless level floor")
-    ground_height: number("Height", "Of the ground, along the world's Z", unit="LENGTH")
+    ground_height: number("Height", "Of the ground, along the world's Z", subtype="DISTANCE")
     ground_material: material_pointer("Material", "What the ground is made of")
 
     layers: collection(KilnLayer, "Collision Layers")

@@ -125,7 +125,9 @@ class BodyReader:
         matrices = samples.matrices.get(ob)
         if matrices is None:
             matrices = np.array([ob.matrix_world] * len(samples.vertices[ob]))
-        transforms.check_usable(matrices)
+        for i in np.flatnonzero(~transforms.usable(matrices)):
+            with naming(f"on frame {samples.frames[i]}"):
+                transforms.check_usable(matrices[i])
         rotations, stretches = transforms.split(matrices)
         if ob in samples.matrices:
             changes["position"] = samples.track(matrices[:, :3, 3] * self._unit)

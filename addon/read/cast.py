@@ -55,6 +55,11 @@ def instanced_collection(ob: bpy.types.Object) -> bpy.types.Collection | None:
     return ob.instance_collection if ob.instance_type == "COLLECTION" else None
 
 
+def may_instance(ob: bpy.types.Object) -> bool:
+    makers = ("NODES", "PARTICLE_SYSTEM")
+    return ob.instance_type != "NONE" or any(m.type in makers for m in ob.modifiers)
+
+
 def holds_physics(collection: bpy.types.Collection | None) -> bool:
     """An instance of an asset that has bodies collides with no set-up of its own."""
     return collection is not None and any(

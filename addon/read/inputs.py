@@ -80,7 +80,7 @@ def _fields_of(struct: Any) -> list[tuple[str, str]]:
             (prop.identifier, "ARRAY" if getattr(prop, "is_array", False) else prop.type)
             for prop in struct.bl_rna.properties
             if not _INTERFACE_ONLY.fullmatch(prop.identifier)
-            and prop.subtype not in ("FILE_PATH", "DIR_PATH")  # Save As rewrites these
+            and not (prop.type == "STRING" and prop.subtype.endswith("_PATH"))  # Save As edits it
             and not getattr(prop, "is_deprecated", False)
             and (not prop.is_readonly or prop.type == "COLLECTION")
         ]
@@ -138,8 +138,11 @@ class _Facts:
     def add_settings(self, group: Any, path: str) -> None:
         """For Kiln's own flat groups, whose path Blender would be slow to find."""
         for name, kind in _fields_of(group):
-            value = getattr(group, name)
-            self.add(value[:] if kind == "ARRAY" else value, path + name)
+            value = getattr(group, name)[:] if kind == "ARRAY" else getattr(group, name)
+            if self.animated or kind == "POINTER":
+                self.add(value, path + name)
+            else:
+                self.values.append(value)
 
     def _prefix(self, struct: Any) -> str:
         if not self.animated or struct == self.block:

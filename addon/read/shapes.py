@@ -14,7 +14,7 @@ from ...physics_core.model import Child, Compound, Material, Pose, Shape
 from ..properties.objects import role_of
 from . import transforms
 from .animation import may_deform
-from .cast import Cast, body_of, can_be, holds_physics, instanced_collection
+from .cast import Cast, body_of, can_be, holds_physics, instanced_collection, may_instance
 from .colliders import CUBE_CORNERS, PRIMITIVES, Recipe, make_collider
 from .materials import MaterialReader
 from .meshes import Geometry, geometry_of, is_unmodified
@@ -59,7 +59,7 @@ class ShapeReader:
         return [piece for piece in found if piece]
 
     def instances(self, ob: bpy.types.Object) -> list[Piece]:
-        return self._instances.get(ob, []) if _may_instance(ob) else []
+        return self._instances.get(ob, []) if may_instance(ob) else []
 
     def shape(
         self, ob: bpy.types.Object, pieces: list[Piece], frame: np.ndarray, stretch: np.ndarray
@@ -111,7 +111,7 @@ class ShapeReader:
             return None
         if ob.type == "EMPTY" and recipe.kind in PRIMITIVES and not instanced_collection(ob):
             geometry: Geometry | None = Geometry(CUBE_CORNERS * ob.empty_display_size, *_NO_FACES)
-        elif ob.type != "MESH" and _may_instance(ob):
+        elif ob.type != "MESH" and may_instance(ob):
             return None  # Blender lists its mesh among its instances
         else:
             geometry = self._geometry(ob.data if is_unmodified(ob) else ob, evaluated)
@@ -143,7 +143,7 @@ class ShapeReader:
         only_bodies = {
             ob: holds_physics(instanced_collection(ob))
             for ob in self._cast.objects
-            if _may_instance(ob)
+            if may_instance(ob)
         }
         for instance in self._depsgraph.object_instances:
             if not instance.is_instance or (maker := instance.parent.original) not in only_bodies:
@@ -166,11 +166,6 @@ class ShapeReader:
                 material = self.materials.read(_material_of(source)) if has_setup else None
                 found[maker].append(Piece(maker, geometry, recipe, material, matrix))
         return found
-
-
-def _may_instance(ob: bpy.types.Object) -> bool:
-    makers = ("NODES", "PARTICLE_SYSTEM")
-    return ob.instance_type != "NONE" or any(m.type in makers for m in ob.modifiers)
 
 
 def _material_of(source: bpy.types.Object) -> bpy.types.Material | None:

@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import bpy
 import numpy as np
+
+from ..properties.objects import role_of
+from .animation import own_curves
+from .cast import instanced_collection, may_instance
 
 
 def view_layer_of(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
@@ -38,7 +43,7 @@ class Stage:
 def staged(scene: bpy.types.Scene, objects: list, frame: int) -> Iterator[Stage]:
     """Goes to `frame` with `objects` evaluated, hidden or not, and then puts everything back."""
     with ExitStack() as undo:
-        undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        undo.callback(_return_to, scene, scene.frame_current, scene.frame_subframe)
         _reveal(scene, objects, undo)
         stage = Stage(scene)
         if scene != bpy.context.scene:  # its objects may not hold what was last evaluated
@@ -48,24 +53,57 @@ def staged(scene: bpy.types.Scene, objects: list, frame: int) -> Iterator[Stage]
         yield stage
 
 
+def _return_to(scene: bpy.types.Scene, frame: int, subframe: float) -> None:
+    if (scene.frame_current, scene.frame_subframe) != (frame, subframe):
+        scene.frame_set(frame, subframe=subframe)
+
+
 def _reveal(scene: bpy.types.Scene, objects: list, undo: ExitStack) -> None:
     """Blender does not evaluate what is disabled in viewports, or in an excluded collection."""
     evaluated: set[bpy.types.Object] = set()
     evaluate(scene)  # which also brings the view layer up to date
-    pending = [view_layer_of(scene).layer_collection]
+    view_layer = view_layer_of(scene)
+    pending = [view_layer.layer_collection]
     while pending:
         layer = pending.pop()
         if not layer.collection.hide_viewport:
             pending.extend(layer.children)
             if not layer.exclude:
                 evaluated.update(layer.collection.objects)
+    makers = [ob for ob in objects if may_instance(ob)]
+    for block in (*objects, *_set_up_in_assets(makers)):
+        if block.hide_viewport:
+            _change(block, "hide_viewport", False, undo)
     for ob in objects:
-        if ob.hide_viewport:
-            ob.hide_viewport = False
-            undo.callback(setattr, ob, "hide_viewport", True)
+        for curve in own_curves(ob):
+            if curve.data_path == "hide_viewport" and not curve.mute:
+                _change(curve, "mute", True, undo)
+    for ob in makers:  # a closed eye hides their instances too
+        if ob.hide_get(view_layer=view_layer):
+            ob.hide_set(False, view_layer=view_layer)
+            undo.callback(ob.hide_set, True, view_layer=view_layer)
     if hidden := [ob for ob in objects if ob not in evaluated]:
         shelf = bpy.data.collections.new("Kiln")
         undo.callback(bpy.data.collections.remove, shelf)
         for ob in hidden:
             shelf.objects.link(ob)
         scene.collection.children.link(shelf)
+
+
+def _change(struct: Any, name: str, value: Any, undo: ExitStack) -> None:
+    undo.callback(setattr, struct, name, getattr(struct, name))
+    setattr(struct, name, value)
+
+
+def _set_up_in_assets(makers: list) -> set[bpy.types.ID]:
+    """The bodies and parts in instanced collections, and the collections that hold them."""
+    found: set[bpy.types.ID] = set()
+    seen: set[Any] = {None}
+    pending: set[Any] = set(map(instanced_collection, makers))
+    while pending := pending - seen:
+        seen.add(asset := pending.pop())
+        for collection in asset, *asset.children_recursive:
+            if members := [ob for ob in collection.all_objects if role_of(ob) != "NONE"]:
+                found.update(members, [collection])
+        pending.update(map(instanced_collection, asset.all_objects))
+    return found

@@ -25,7 +25,7 @@ class Samples:
     def __init__(self, stage: Stage, bodies: list, meshes: list) -> None:
         """`meshes` are the bodies whose shape is their own triangle mesh."""
         scene = stage.scene
-        frames = range(scene.frame_start, scene.frame_end + 1)
+        self.frames = frames = range(scene.frame_start, scene.frame_end + 1)
         self._times = np.arange(len(frames)) / frame_rate(scene)
         self.settings: dict[bpy.types.ID, dict[str, list]] = defaultdict(dict)
         for block in scene, *bodies:

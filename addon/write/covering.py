@@ -79,10 +79,8 @@ def _cover_animation(ob: bpy.types.Object, slot: bpy.types.ActionSlot) -> None:
     animation = ob.animation_data_create()
     if setup.had_animation:
         setup.action, setup.slot_handle = animation.action, animation.action_slot_handle
-        setup.last_slot, setup.influence = (
-            animation.last_slot_identifier,
-            animation.action_influence,
-        )
+        setup.last_slot = animation.last_slot_identifier
+        setup.influence = animation.action_influence
         setup.blend_type = animation.action_blend_type
         setup.extrapolation = animation.action_extrapolation
         animation.action_blend_type, animation.action_extrapolation = "REPLACE", "HOLD"
@@ -93,11 +91,8 @@ def _cover_animation(ob: bpy.types.Object, slot: bpy.types.ActionSlot) -> None:
                 _note(setup, "DRIVER", driver.data_path, driver.array_index)
                 driver.mute = True
         _replace_solo(animation.nla_tracks, setup)
-    own, shown = (
-        setting_curves(animation.action, animation.action_slot),
-        setting_curves(action, slot),
-    )
-    if own or shown:
+    own = setting_curves(animation.action, animation.action_slot)
+    if (shown := setting_curves(action, slot)) or own:
         replace_curves(channelbag(action, slot), shown, own)
     setup.settings_digest = curves_digest(own)
     animation.action = action

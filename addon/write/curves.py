@@ -40,9 +40,10 @@ def add_curves(
     changes = keys[:, 1:, 1] != keys[:, :-1, 1]
     needed = np.ones(keys.shape[:2], bool)
     needed[:, 1:-1] = changes[:, 1:] | changes[:, :-1]
+    whole = needed.all(axis=1).tolist()
     interpolations, total = np.full(len(values), interpolation, np.int32), 0
     for index, (row, kept) in enumerate(zip(keys, needed, strict=True)):
-        row = row.compress(kept, axis=0)
+        row = row if whole[index] else row[kept]
         curve = bag.fcurves.new(path, index=index)
         points = curve.keyframe_points
         points.add(len(row))

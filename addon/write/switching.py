@@ -25,12 +25,15 @@ def show_setup(scene: bpy.types.Scene) -> None:
             uncover(ob)
 
 
-def show_take(scene: bpy.types.Scene, uid: str) -> None:
+def show_take(scene: bpy.types.Scene, uid: str, with_moved: bool = True) -> None:
+    """Without `with_moved`, bodies that were moved out of the take stay where they were put."""
     show_setup(scene)
     slots_of = cache(lambda action: {slot.handle: slot for slot in action.slots})
     for ob in scene.objects:
         entry = ob.kiln.takes.get(uid) if ob.is_property_set("kiln") else None
-        if entry and entry.action and (slot := slots_of(entry.action).get(entry.slot_handle)):
+        if not entry or (ob.kiln.setup.moved and not with_moved):
+            continue
+        if entry.action and (slot := slots_of(entry.action).get(entry.slot_handle)):
             cover(ob, uid, slot)
     scene.kiln.shown_take = scene.kiln.last_take = uid
 
@@ -44,5 +47,5 @@ def setup_shown(scene: bpy.types.Scene) -> Iterator[None]:
         yield
     finally:
         if not scene.kiln.shown_take and take_with(scene, earlier):
-            show_take(scene, earlier)
+            show_take(scene, earlier, with_moved=False)
             evaluate(scene)

@@ -49,7 +49,8 @@ def write_take(
 
     uid = uuid.uuid4().hex
     with setup_shown(scene):
-        replaced = [take.uid for take in scene.kiln.takes if take.name == name]
+        namesakes = [take.uid for take in scene.kiln.takes if take.name == name]
+        replaced = [scene.kiln.last_take] if scene.kiln.last_take in namesakes else namesakes[:1]
         try:
             notes += _write_keys(scene, clip, columns, name, uid)
             _record(scene, clip, name, uid, inputs)
@@ -57,7 +58,7 @@ def write_take(
         except BaseException:
             remove_take(scene, uid)
             raise
-    for old in replaced[:1]:
+    for old in replaced:
         notes += _retire(scene, old, uid)
     take = take_with(scene, uid)
     for note in notes:

@@ -158,6 +158,12 @@ def test_a_joint_to_a_deleted_object(studio, end, for_good):
         api.read_model()
 
 
+def test_an_animated_body_that_shrinks_to_nothing_is_refused(studio):
+    studio.key(studio.box(type="ANIMATED"), "scale", {1: (1, 1, 1), 10: (0, 0, 0)})
+    with pytest.raises(api.KilnError, match='"Box": on frame 10.*scale.*zero'):
+        api.read_model()
+
+
 def test_a_mesh_whose_vertex_count_changes_is_refused(studio):
     array = studio.box(type="ANIMATED").modifiers.new("Array", "ARRAY")
     studio.key(array, "count", {1: 2, 10: 3}, "CONSTANT")

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
+from kiln.physics_core.formats.kiln_json import fingerprint
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.geometry.solids import volume
 from kiln.physics_core.model import Box, Capsule, Compound, Cylinder, Hull, Mesh, Sphere, Track
@@ -223,3 +224,46 @@ def test_a_flat_mesh_is_a_floor_but_cannot_be_dynamic(studio, shape):
         api.read_model()
     ob.modifiers.new("Solidify", "SOLIDIFY").thickness = 0.01
     assert mass_properties(studio.body("Sheet")).mass == approx(1000, rel=1e-4)
+
+
+def _close_the_eye(ob):
+    ob.hide_set(True)
+
+
+def _hide_the_collection(ob):
+    shelf = bpy.data.collections.new("Shelf")
+    bpy.context.scene.collection.children.link(shelf)
+    shelf.objects.link(ob)
+    bpy.context.scene.collection.objects.unlink(ob)
+    bpy.context.view_layer.layer_collection.children[shelf.name].hide_viewport = True
+
+
+def _key_it_hidden(ob):
+    ob.hide_viewport = True
+    ob.keyframe_insert("hide_viewport", frame=1)
+
+
+@pytest.mark.parametrize("hide", [_close_the_eye, _hide_the_collection, _key_it_hidden])
+def test_however_an_object_is_hidden_it_reads_the_same(studio, hide):
+    parent = studio.add("Parent")
+    studio.key(parent, "location", {1: (0, 0, 1), 25: (0, 0, 5)})
+    pusher = studio.box("Pusher", type="ANIMATED", shape="HULL", parent=parent)
+    pusher.modifiers.new("Array", "ARRAY")
+    instance = instance_of(studio, studio.box(type=None), "Copy", at=(3, 0, 0), type="FIXED")
+    shown = fingerprint(api.read_model())
+    for ob in parent, pusher, instance:
+        hide(ob)
+    studio.scene.frame_set(10)
+    assert fingerprint(api.read_model()) == shown
+    assert not any(ob.visible_get() for ob in (parent, pusher, instance))
+
+
+def test_hidden_parts_of_an_instanced_asset_collide(studio):
+    crate = studio.box("Crate", shape="COMPOUND")
+    part = studio.box("Part", 2, type=None, hide_viewport=True)
+    api.add_parts([part], crate)
+    asset = instance_of(studio, crate, "Copy").instance_collection
+    asset.objects.link(part)
+    studio.scene.collection.objects.unlink(part)
+    assert [body.shape for body in api.read_model().bodies] == [Box((2, 2, 2))]
+    assert part.hide_viewport

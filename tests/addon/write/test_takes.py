@@ -172,6 +172,8 @@ def test_moving_a_baked_body_on_the_first_frame_edits_its_start(studio):
     bpy.context.view_layer.update()
     studio.scene.frame_set(10)
     assert api.is_stale(take)
+    api.check()
+    assert ob.location[:] == (0, 2, 3)
     studio.fly()
     assert studio.place(ob, 25) == approx([1, 2, 3])
 
@@ -194,6 +196,37 @@ def test_a_duplicate_of_a_baked_body_gets_its_own_start(studio):
     bpy.context.view_layer.update()
     copy.location.y = 2
     assert [body.position for body in api.read_model().bodies] == [(0, 0, 3), (0, 2, 3)]
+
+
+def test_a_baked_body_that_is_appended_brings_its_start(studio, tmp_path):
+    studio.box(at=(0, 0, 3))
+    studio.fly()
+    studio.scene.frame_set(20)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "baked.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.append(directory=f"{tmp_path}/baked.blend/Object/", filename="Box")
+    assert studio.body("Box").position == (0, 0, 3)
+
+
+def test_a_take_that_was_pushed_to_the_nla_outlives_its_removal(studio):
+    ob = studio.box()
+    take = studio.fly()
+    data = ob.animation_data
+    data.nla_tracks.new().strips.new("Kept", 1, data.action)
+    data.action = None
+    api.remove_take(take)
+    assert studio.place(ob, 25) == approx([1, 0, 0])
+
+
+def test_a_copied_scene_has_its_own_takes(studio):
+    ob, first = studio.box(), studio.scene
+    studio.fly()
+    bpy.ops.scene.new(type="FULL_COPY")
+    api.remove_take("Take 1")
+    bpy.context.window.scene = first
+    assert studio.place(ob, 25) == approx([1, 0, 0])
+    api.remove_take("Take 1")
+    assert not bpy.data.actions
 
 
 def test_a_rotation_mode_changed_over_a_take(studio):
