@@ -51,10 +51,12 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     from .. import api
     from ..api.baking import bake_to_save
     from .documents import IMPORTERS, save_blend
+    from .meshes import set_up_meshes
 
     scene = bpy.context.scene
     if ending(task.source) in IMPORTERS:
-        _set_up_meshes(task)
+        set_up_meshes(scene)
+        task.warn("The file holds no physics, so its meshes were made dynamic bodies")
     if options.quality:
         scene.kiln.quality = options.quality.upper()
     if options.tolerance:
@@ -81,26 +83,6 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         f"{task.target}: {bodies}, frames {take.frame_start} to {take.frame_end}, "
         f"simulated in {take.seconds:.2f} s"
     )
-
-
-def _set_up_meshes(task: Task) -> None:
-    """A mesh file says nothing of physics, so each mesh is a body, and those under it its parts."""
-    import bpy
-
-    from .. import api
-
-    bodies: list[bpy.types.Object] = []
-    parts: list[bpy.types.Object] = []
-    for ob in bpy.context.scene.objects:
-        if ob.type == "MESH" and ob.visible_get():
-            above = ob.parent
-            while above and above.type != "MESH":
-                above = above.parent
-            (parts if above else bodies).append(ob)
-    api.add_bodies(bodies)
-    if parts:
-        api.add_parts(parts)
-    task.warn("The file holds no physics, so its meshes were made dynamic bodies")
 
 
 COMMAND = Command("Simulate, and save the motion as keys.", _run, _add_arguments, (".blend",))

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from statistics import fmean
 
 import bpy
 import pytest
@@ -62,7 +63,7 @@ def height_in(path, frame, name="Crate"):
     bpy.ops.wm.open_mainfile(filepath=str(path))
     bpy.context.scene.frame_set(frame)
     ob = bpy.data.objects[name]
-    return sum((ob.matrix_world @ vertex.co).z for vertex in ob.data.vertices) / 8
+    return fmean((ob.matrix_world @ vertex.co).z for vertex in ob.data.vertices)
 
 
 def test_it_adopts_bakes_and_reports_and_leaves_the_input_alone(kiln, crate, tmp_path):
@@ -103,6 +104,16 @@ def test_several_inputs_go_to_a_folder_and_a_bad_one_fails_alone(kiln, addon, ex
     assert height_in(tmp_path / "out/Cube.blend", 48, "Cube") == pytest.approx(0.5, abs=0.005)
     report = json.loads((tmp_path / "r.json").read_text())
     assert [len(entry["errors"]) for entry in report["files"]] == [0, 1, 0]
+
+
+def test_in_a_mesh_file_a_decal_rides_on_its_crate_and_a_floor_stays(kiln, crate, tmp_path):
+    for name, size, z in ("Decal", 0.5, 3.5), ("Floor", 10, 1):
+        bpy.ops.mesh.primitive_plane_add(size=size, location=(0, 0, z))
+        bpy.context.object.name = name
+    bpy.ops.wm.obj_export(filepath=str(tmp_path / "in.obj"))
+    kiln("bake", "in.obj", "-o", "out.blend", "--frames", "1-48")
+    heights = [height_in(tmp_path / "out.blend", 48, name) for name in ("Floor", "Crate", "Decal")]
+    assert heights == pytest.approx([1, 1.5, 2], abs=0.005)
 
 
 def test_the_manuals_example_bakes_without_blender(example):
