@@ -41,7 +41,7 @@ def fill_action(
     for ob in motions:
         handle = ob.animation_data.action_slot_handle if copied else None
         if handle not in copied:
-            slots[ob] = action.slots.new("OBJECT", ob.name)
+            slots[ob] = _new_slot(action, ob)
         else:  # two objects can share one slot of the user's
             slots[ob] = copied[handle].duplicate() if handle in taken else copied[handle]
             taken.add(handle)
@@ -59,6 +59,21 @@ def fill_action(
         digest += sum(add_curves(bag, path, frames, values) for path, values in baked.items())
     action.kiln_digest = f"{digest:x}"
     return {ob: slot.handle for ob, slot in slots.items()}
+
+
+def _new_slot(action: bpy.types.Action, ob: bpy.types.Object) -> bpy.types.ActionSlot:
+    """`slots.new` visits every data-block in the file, which keying an object does not."""
+    if not ob.animation_data:
+        animation = ob.animation_data_create()
+        try:
+            animation.action = action
+            if not animation.action_slot:  # as it would have if a namesake had come first
+                curve = action.fcurve_ensure_for_datablock(ob, "location")
+                ensure_channelbag(action, animation.action_slot).fcurves.remove(curve)
+                return animation.action_slot
+        finally:
+            ob.animation_data_clear()
+    return action.slots.new("OBJECT", ob.name)
 
 
 def was_edited(action: bpy.types.Action) -> bool:
