@@ -119,11 +119,14 @@ def loose_parts(triangles: np.ndarray) -> list[np.ndarray]:
 
 def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """A label for each of `count` things, which is the same for all that links `a`-`b` connect."""
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_matrix((np.ones(len(a), bool), (a, b)), (count, count))
-    return connected_components(links, directed=False)[1]
+    label = np.arange(count)  # SciPy's set-up alone takes longer than this on a small mesh
+    while len(a):
+        np.minimum.at(label, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(higher := label[label], label):
+            label = higher
+        a, b = label[a], label[b]
+        a, b = a[a != b], b[a != b]
+    return label
 
 
 def grouped(labels: np.ndarray) -> list[np.ndarray]:
