@@ -1,0 +1,134 @@
+"""`kiln fit`."""
+
+import argparse
+from typing import Any
+
+from ...physics_core import files
+from ...physics_core.fitting.limits import MAX_HULL_VERTICES, MAX_PIECES, SHAPES
+from .command import KILN_ENDING, Command, Task, ending, number_type, progress_line
+
+# Blender turns these to Z up as it imports them, and an .obj of their colliders turns them back.
+_Y_UP = (".obj", ".glb", ".gltf", ".fbx", ".abc")
+_SETTINGS = (
+    "tolerance",
+    "loose_parts",
+    "max_parts",
+    "max_vertices",
+    "planes",
+    "best_axes",
+    "directions",
+    "weld_distance",
+    "drop_buried",
+    "two_sided",
+    "thickness",
+)
+
+
+def _count(low: int, high: int) -> Any:
+    def parse(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and len(text) < 9 and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f'"{text}" is not a count from {low} to {high}')
+        return int(text)
+
+    return parse
+
+
+def _add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    length = {"type": number_type(float, "a length above zero", 0), "metavar": "METRES"}
+    add("--shape", type=str.lower, choices=SHAPES, default="auto", help="default: auto")
+    add("--tolerance", help="default: 1%% of each mesh's diagonal; a mesh stays exact", **length)  # type: ignore[arg-type]
+    add("--loose-parts", action="store_true", help="fit each separate piece by itself")
+    add("--merge", action="store_true", help="fit all objects as one")
+    add("--max-parts", type=_count(1, MAX_PIECES), metavar="N", help="a budget for parts and auto")
+    add("--max-vertices", type=_count(4, MAX_HULL_VERTICES), metavar="N", help="of a hull (64)")
+    add("--planes", type=int, choices=(6, 10, 14, 18, 26), help="of a k-DOP (18)")
+    add("--best-axes", action="store_true", help="turn a k-DOP like the smallest box")
+    add(
+        "--direction",
+        dest="directions",
+        action="append",
+        nargs=3,
+        type=number_type(float, "a number"),
+        metavar=("X", "Y", "Z"),
+        help="of a pair of a k-DOP's planes; give three or more",
+    )
+    add("--weld", dest="weld_distance", help="for a mesh (0.0001)", **length)  # type: ignore[arg-type]
+    add("--keep-buried", dest="drop_buried", action="store_false", help="for a mesh")
+    add("--one-sided", dest="two_sided", action="store_false", help="for a mesh")
+    add("--thickness", help="of a mesh", **length)  # type: ignore[arg-type]
+
+
+def _run(task: Task, options: argparse.Namespace) -> None:
+    import bpy
+
+    from ...physics_core.formats import kiln_json
+    from .. import api
+    from ..api.fitting import missed_tolerance, plan_fit
+    from ..properties.objects import role_of
+    from ..read.fits import generated_in
+    from .documents import save_blend
+
+    scene = bpy.context.scene
+    given = {name: getattr(options, name) for name in _SETTINGS}
+    recipe = api.Recipe(options.shape, **{k: v for k, v in given.items() if v is not None})
+    objects = [ob for ob in scene.objects if ob.visible_get() and role_of(ob) != "PART"]
+    for ob in objects:
+        if not ob.is_editable:
+            task.warn(f'"{ob.name_full}" is linked, so it was not fitted')
+    objects = sorted((ob for ob in objects if ob.is_editable), key=lambda ob: ob.name, reverse=True)
+    fitting = plan_fit(objects, recipe, options.merge, False, scene)
+    with progress_line() as progress:
+        fits = fitting.finish(progress)[::-1]
+    task.seconds["fit"], task.facts["fits"] = fitting.seconds, []
+    generated = generated_in(scene)
+    for each in fits:
+        owner = each.id_data
+        facts = {"object": owner.name, "parts": len(generated[owner])}
+        facts |= {"missed": each.missed, "filled": each.filled, "tolerance": each.tolerance or None}
+        task.facts["fits"].append(facts)
+        if missed_tolerance(each):
+            worst = max(each.missed, each.filled)
+            task.warn(f'"{owner.name}" is off by {worst:.3g} m, and not within the tolerance')
+
+    assert task.target
+    if ending(task.target) == ".obj":
+        _save_obj(task, [each.id_data for each in fits])
+    elif ending(task.target) == KILN_ENDING:
+        kiln_json.save(api.read_model(), task.target)
+    else:
+        save_blend(task.target)
+    missed, filled = (max(getattr(each, name) for each in fits) for name in ("missed", "filled"))
+    count = sum(facts["parts"] for facts in task.facts["fits"])
+    print(
+        f"{task.target}: {count:,} collider{'s' * (count != 1)}, at most {missed:.3g} m uncovered "
+        f"and {filled:.3g} m filled"
+    )
+
+
+def _save_obj(task: Task, owners: list[Any]) -> None:
+    import bpy
+
+    from ...physics_core.formats import obj
+    from ...physics_core.model.surfaces import placed, surface
+    from ..read.fits import FitReader
+
+    reader, meshes = FitReader(bpy.context.scene), []
+    for owner in owners:
+        frame = reader.frame(owner)
+        for i, child in enumerate(reader.colliders(owner, reader.generated[owner])):
+            vertices, triangles = surface(child.shape)
+            vertices = placed(vertices, child.pose) / reader.unit @ frame[:3, :3].T + frame[:3, 3]
+            if ending(task.source) in _Y_UP:
+                vertices = vertices[:, (0, 2, 1)] * (1, 1, -1)
+            meshes.append((f"{owner.name}_{i:02}", vertices, triangles))
+    assert task.target
+    files.write_bytes(task.target, obj.encode(meshes))
+
+
+COMMAND = Command(
+    "Generate colliders for every visible mesh.",
+    _run,
+    _add_arguments,
+    (".blend", KILN_ENDING, ".obj"),
+)
