@@ -5,13 +5,17 @@ A fault that the user can mend raises KilnError.
 """
 
 from ...physics_core.errors import KilnError
+from ...physics_core.fitting import Recipe
 from ...physics_core.model import PRESETS
 from .adoption import Adoption, adopt, can_adopt
 from .baking import Bake, bake, start_bake
 from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
 from .checks import check
+from .collider_checks import fix
+from .colliders import make_editable, measure, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
 from .findings import Finding
+from .fitting import fit, refit, remove_fits, stale_fits
 from .joints import add_joint
 from .materials import add_material, apply_preset, preset_material, set_material
 from .models import (
@@ -39,6 +43,7 @@ __all__ = [
     "Bake",
     "Finding",
     "KilnError",
+    "Recipe",
     "add_bodies",
     "add_ground",
     "add_joint",
@@ -54,23 +59,32 @@ __all__ = [
     "copy_settings",
     "edit_setup",
     "find_body",
+    "fit",
+    "fix",
     "import_model",
     "is_stale",
     "joint_matrix",
     "jump_to",
     "layers",
+    "make_editable",
+    "measure",
+    "mirror_parts",
     "needs_ground",
     "preset_material",
     "read_model",
+    "refit",
+    "remove_fits",
     "remove_layer",
     "remove_physics",
     "remove_take",
+    "resize_part",
     "set_layers",
     "set_material",
     "shape_of",
     "shapes_of",
     "show_take",
     "shown_take",
+    "stale_fits",
     "start_bake",
     "unused_take_name",
 ]

@@ -17,6 +17,7 @@ from ..write.switching import setup_shown
 from ..write.takes import check_keyable
 from .arguments import Scene
 from .bodies import needs_ground
+from .collider_checks import COLLIDER_CHECKS
 from .findings import Finding
 from .models import shapes_of
 
@@ -123,4 +124,5 @@ CHECKS: list[Callable[[Scene, Model | None], Iterable[Finding]]] = [
     _parts,
     _left_behind,
     _newer_file,
+    *COLLIDER_CHECKS,
 ]

@@ -9,3 +9,4 @@ class Finding:
     severity: str  # an "ERROR" stops a bake, and a "WARNING" does not
     message: str
     object: str = ""  # the name of the object to go to, if there is one
+    fix: str = ""  # what `api.fix` would do about it, if anything

@@ -12,11 +12,12 @@ from typing import NoReturn
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
-from . import bake, check
+from . import bake, check, fit
 from .command import Command, Task, save_report, stem
 
 COMMANDS: dict[str, Command] = {
     "bake": bake.COMMAND,
+    "fit": fit.COMMAND,
     "check": check.COMMAND,
 }
 

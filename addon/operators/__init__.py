@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import bpy
 
-from . import baking, bodies, files, jobs, joints, materials, takes, world
+from . import baking, bodies, checks, colliders, files, jobs, joints, materials, takes, world
 
-_MODULES = (bodies, materials, joints, world, jobs, baking, takes, files)
+_MODULES = (bodies, materials, joints, world, jobs, baking, takes, files, colliders, checks)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [operator for module in _MODULES for operator in module.CLASSES]

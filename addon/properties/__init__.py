@@ -5,6 +5,7 @@ import bpy
 from . import migrations
 from .bodies import KilnBody, KilnCollider
 from .fields import integer, pointer, text
+from .fits import KilnFit, KilnRecipe, KilnSource
 from .joints import KilnJoint
 from .materials import KilnMaterial
 from .objects import KilnObject
@@ -22,6 +23,9 @@ _CLASSES = (
     KilnTakeEntry,
     KilnSwitch,
     KilnSetup,
+    KilnRecipe,
+    KilnSource,
+    KilnFit,
     KilnObject,
     KilnLayer,
     KilnScene,

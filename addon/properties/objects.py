@@ -3,7 +3,8 @@
 import bpy
 
 from .bodies import KilnBody, KilnCollider
-from .fields import choice, collection, pointer
+from .fields import choice, collection, flag, pointer, text
+from .fits import KilnFit
 from .joints import KilnJoint
 from .takes import KilnSetup, KilnTakeEntry
 
@@ -22,6 +23,9 @@ class KilnObject(bpy.types.PropertyGroup):
     joint: pointer(KilnJoint)
     takes: collection(KilnTakeEntry)
     setup: pointer(KilnSetup)
+    fits: collection(KilnFit)
+    made_by: text("Made By")  # on a generated collider: the uid of its parent's fit
+    keep: flag("Keep", "A refit leaves this generated collider as it is")
 
 
 # Merely reading `.kiln` stores an empty group on its owner, so these look before they read.

@@ -3,7 +3,8 @@
 import bpy
 
 from ...physics_core.model.limits import MAX_LAYERS
-from .fields import choice, collection, flag, integer, number, text, vector
+from .fields import choice, collection, flag, integer, number, pointer, text, vector
+from .fits import KilnRecipe
 from .materials import material_pointer
 from .takes import KilnTake
 
@@ -34,6 +35,14 @@ class KilnScene(bpy.types.PropertyGroup):
     use_ground: flag("Ground", "Add an endless level floor")
     ground_height: number("Height", "Of the ground, along the world's Z", subtype="DISTANCE")
     ground_material: material_pointer("Material", "What the ground is made of")
+
+    recipe: pointer(KilnRecipe)  # for the next fit
+    max_hull_vertices: integer(
+        "Hull Vertices",
+        "The most that your engine takes: 129 always suit Unity, and 256 Godot. Zero is no limit",
+        129,
+        min=0,
+    )
 
     layers: collection(KilnLayer, "Collision Layers")
     takes: collection(KilnTake, "Takes")

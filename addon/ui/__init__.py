@@ -2,7 +2,21 @@
 
 import bpy
 
-from . import baking, bodies, hints, joints, materials, menus, overlay, shapes, world
+from . import (
+    baking,
+    bodies,
+    colliders,
+    fit_status,
+    gizmos,
+    heat_map,
+    hints,
+    joints,
+    materials,
+    menus,
+    overlay,
+    shapes,
+    world,
+)
 from .layout import in_physics_tab
 
 _OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS)
@@ -13,10 +27,12 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *materials.CLASSES,
         *_OBJECT_PANELS,
         *map(in_physics_tab, _OBJECT_PANELS),
+        *colliders.CLASSES,
         *world.CLASSES,
+        *gizmos.CLASSES,
     ]
 )
-_SERVICES = (baking, hints, shapes, overlay, menus)
+_SERVICES = (baking, hints, shapes, fit_status, heat_map, overlay, menus)
 
 
 def register() -> None:

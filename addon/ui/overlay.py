@@ -92,7 +92,7 @@ def _make_calls(scene: Any, subjects: Subjects) -> list[_Call]:
     return calls
 
 
-def _nudged_projection(view: Any) -> Matrix:
+def nudged_projection(view: Any) -> Matrix:
     """Changes depth alone, so that lines stay on their pixels."""
     projection = gpu.matrix.get_projection_matrix().copy()
     if view.is_perspective:
@@ -115,7 +115,7 @@ def _draw() -> None:
     shader = _shader()
     gpu.state.blend_set("ALPHA")
     with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(_nudged_projection(context.region_data))
+        gpu.matrix.load_projection_matrix(nudged_projection(context.region_data))
         shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
         for style, batch, matrix in _calls[key]:
             shader.uniform_float("lineWidth", style.width * context.preferences.system.pixel_size)

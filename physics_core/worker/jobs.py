@@ -16,4 +16,6 @@ class JobKind(NamedTuple):
 JOBS = {
     "prepare": JobKind(".clips.baking", "prepare", lane="solver"),
     "bake": JobKind(".clips.baking", "bake", lane="solver"),
+    "fit": JobKind(".fitting.batch", "fit_all", lane="fitting"),
+    "measure": JobKind(".fitting.batch", "measure_all", lane="fitting"),
 }

@@ -44,7 +44,7 @@ def test_a_wrong_call_says_what_is_wrong(studio, call, message):
 
 def test_a_ground_is_offered_until_something_is_fixed(studio):
     assert not api.needs_ground()
-    studio.box()
+    studio.box(at=(0, 0, 1))
     assert api.needs_ground() and [f.check for f in api.check()] == ["no-ground"]
     studio.sheet(type="FIXED")
     assert not api.needs_ground() and api.check() == []
