@@ -1,0 +1,65 @@
+"""Each sample does what its name promises."""
+
+import importlib.util
+import math
+
+import bpy
+import pytest
+from kiln.addon import api
+
+
+@pytest.fixture
+def played(root, addon):
+    def play(name):
+        """Bakes it, and gives every object's world matrix on every frame."""
+        bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / f"{name}.blend"))
+        assert bpy.data.version[:2] == (4, 5)
+        assert api.check() == []
+        assert [warning.text for warning in api.bake().warnings] == []
+        scene, frames = bpy.context.scene, []
+        for frame in range(scene.frame_start, scene.frame_end + 1):
+            scene.frame_set(frame)
+            frames.append({ob.name: ob.matrix_world.copy() for ob in scene.objects})
+        return frames
+
+    return play
+
+
+def test_every_domino_stands_until_the_ball_comes_and_then_falls(played):
+    frames = played("dominoes")
+    names = [name for name in frames[0] if name.startswith("Domino")]
+    assert min(frames[12][name][2][2] for name in names) > math.cos(math.radians(0.1))
+    assert max(frames[-1][name][2][2] for name in names) < math.cos(math.radians(45))
+
+
+def test_the_ball_breaks_the_wall_and_stays_on_its_chain(played):
+    frames = played("wall")
+    bricks = [name for name in frames[0] if "Brick" in name]
+    moved = [(frames[-1][n].translation - frames[0][n].translation).length for n in bricks]
+    assert sum(distance > 0.5 for distance in moved) > len(bricks) / 4
+    reach = [
+        (at["Wrecking Ball"].translation - at["Ball Link"].translation).length for at in frames
+    ]
+    assert max(reach) < reach[0] + 0.005  # the chain starts taut
+
+
+@pytest.mark.xfail(strict=True, reason="a sphere sinks into a compound of several boxes")
+def test_the_door_and_the_drawer_open_as_far_as_their_limits(played):
+    frames = played("cabinet")
+    doors, drawers = (
+        [at["Cabinet"].inverted() @ at[name] for at in frames] for name in ("Door", "Drawer")
+    )
+    assert math.degrees(min(door.to_euler().z for door in doors)) == pytest.approx(-110, abs=1)
+    slid = [drawers[0].translation.y - drawer.translation.y for drawer in drawers]
+    assert max(slid) == pytest.approx(0.34, abs=0.002)
+
+
+def test_the_script_makes_the_same_bodies_as_the_files_hold(root, addon):
+    spec = importlib.util.spec_from_file_location("samples", root / "sample_blends/make_samples.py")
+    spec.loader.exec_module(script := importlib.util.module_from_spec(spec))
+    for build in script.SAMPLES:
+        build()
+        made = api.read_model()
+        bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / f"{build.__name__}.blend"))
+        for new, saved in zip(made.bodies, api.read_model().bodies, strict=True):
+            assert (new.id, new.type, new.material) == (saved.id, saved.type, saved.material)
