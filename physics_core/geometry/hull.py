@@ -120,7 +120,7 @@ def _coplanar_groups(hull: Any, tolerance: float) -> list[list[int]]:
         for triangle in group:
             for other in across[triangle]:
                 if free[other] and (
-                    planes[other] == planes[triangle]  # Qhull cut them from one facet
+                    planes[other] == planes[seed]  # Qhull cut them from one facet
                     or all(a * x + b * y + c * z + d > -tolerance for x, y, z in corners[other])
                 ):
                     free[other] = False
