@@ -112,6 +112,7 @@ class Animation:
         bodies["motion"][chosen] = np.where(self._asleep[chosen] & still, ASLEEP, AWAKE)
         drag = bodies["velocity"][chosen] * bodies["damping"][chosen, :1].clip(0, 1 / self._tick)
         bodies["acceleration"][chosen] = bodies["gravity"][chosen] - drag
+        bodies["rest_rotation"][chosen] = bodies["rotation"][chosen]
         bodies["released"][chosen], bodies["rest_time"][chosen] = True, 0
 
     def _set_forces(self, bodies: np.ndarray, tick: int) -> None:
@@ -123,6 +124,8 @@ class Animation:
             changed = (gravity != bodies["gravity"]).any(axis=1)
             bodies["disturbed"] |= changed & (bodies["motion"] == ASLEEP)
             bodies["rest_time"][changed] = 0
+            falling = (abs(bodies["acceleration"] - bodies["gravity"]) < 1e-9).all(axis=1)
+            bodies["acceleration"][falling] = gravity[falling]
         bodies["gravity"], bodies["damping"] = gravity, np.transpose(damping)
 
     def _deform(self, shape: PackedShape, tick: int) -> bool:

@@ -5,14 +5,15 @@ REFERENCE_GRAVITY = 9.81
 
 # --- Collision, in tolerances ---
 
-MARGIN = 2.0  # points nearer than this are contacts even at rest, so that none is found too late
-RECYCLE = 0.5  # a pair that has moved less keeps its points; must be well under MARGIN
+MARGIN = 1.0  # points nearer than this are contacts even at rest, so that none is found too late
+RECYCLE = 0.5  # a pair that has moved less keeps its points; must be under MARGIN
 GRAZE = 0.25  # a path that overlaps by less is passing, not hitting: no bumps on seams
 PROBE = 0.5  # how far apart GJK is given two cores that overlap
 IMPACT = 5.0  # what is allowed while things are moving
 
 # --- Collision, otherwise ---
 
+MAX_TICK = 1 / 59  # seconds; a frame is cut into equal ticks no longer than this
 MAX_THREAT = 0.25  # of a body's size: the most that the margin grows for a blow that may come
 SAME_NORMAL = 0.9999  # the cosine of 0.8°: contacts within it share a patch, or snap to a face
 FLAT_EDGE = 1e-3  # radians: a mesh edge that bends less is flat
@@ -30,7 +31,16 @@ LEAK = 0.1
 # and at least at this many tolerances a second.
 EASE_RATE = 6.0
 EASE_SPEED = 20.0
+MAX_STALL = 0.25  # seconds: a joint that gets no nearer for this long has no more excuse
 
-BOUNCE_HEIGHT = 2.0  # tolerances: an impact after a shorter fall does not bounce
-SLIP_HEIGHT = 0.01  # tolerances: a point as fast as after such a fall has left static friction
-BOUNCE_SWEEPS = 6  # so that a box that lands flat leaves flat
+# Speeds, as the fall that gives them, in tolerances.
+GENTLE_FALL = 2.0  # a slower impact does not bounce
+SLIP_FALL = 0.01  # a point that slides faster has left static friction
+
+# A patch or joint that gets more than a gentle jolt is swept again, until its changes are under
+# SETTLED of that speed.
+MAX_SWEEPS = 24
+SETTLED = 0.005
+
+LOAD_TIME = 0.03  # seconds: a force that lasts longer is a load, and a shorter one a blow
+FORGETTING = 0.9  # of a blow's impulse, in each substep once it is past its peak

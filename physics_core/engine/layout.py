@@ -4,30 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .native.records import FLAG, INT, QUAT, REAL, SYMMETRIC, VEC, record
+from .native.records import FLAG, INT, QUAT, REAL, SYMMETRIC, VEC, padded, record
 
 # How a body moves during a tick. An animated body that is standing still counts as FIXED.
 FIXED, ANIMATED, ASLEEP, AWAKE = range(4)
 
-BODY = record(
+# What pairs look at comes first, in three cache lines.
+BODY = padded(
     position=VEC,  # of the center of mass
     rotation=QUAT,
     velocity=VEC,
     spin=VEC,
-    center=VEC,  # of mass, in the body's axes
-    radius=REAL,  # from there to its farthest point
-    corner_radius=REAL,  # the same, but zero if turning changes nothing: a ball
-    size=REAL,  # the middle one of its three extents
-    tolerance=REAL,
+    corner_radius=REAL,  # its radius, but zero if turning changes nothing: a ball
     threat=REAL,  # the speed that a neighbor might give it during this tick
+    size=REAL,  # the middle one of its three extents
+    center=VEC,  # of mass, in the body's axes
+    tolerance=REAL,
     motion=INT,
     node=INT,  # the root of its shape's tree
     material=INT,
-    row=INT,  # in the solver's tables
     island=INT,
-    depth=INT,  # contacts and joints between it and whatever holds it up
-    layers=np.uint32,
-    mask=np.uint32,
     simple=FLAG,  # its shape is one convex part
     round=FLAG,  # it has a curved part, so its contact points travel as it rolls
     deforms=FLAG,
@@ -35,6 +31,10 @@ BODY = record(
     jumped=FLAG,  # it was put where it is, so what it overlaps is excused
     disturbed=FLAG,  # asleep, but something touches it
     rebounded=FLAG,  # its bounds have changed since pairs were last found
+    layers=np.uint32,
+    mask=np.uint32,
+    depth=INT,  # contacts between it and whatever holds it up
+    radius=REAL,  # from its center to its farthest point
     acceleration=VEC,  # the smooth part of it: see `integrator`
     gravity=VEC,
     damping=(REAL, 2),  # linear, angular
@@ -43,6 +43,9 @@ BODY = record(
     inertia=SYMMETRIC,  # in the body's axes
     lower=VEC,  # bounds that it is expected to keep within during this tick
     upper=VEC,
+    extent_lower=VEC,  # bounds round its center, when it had `extent_rotation`
+    extent_upper=VEC,
+    extent_rotation=QUAT,
     visited_lower=VEC,  # bounds of where its center has been during this tick
     visited_upper=VEC,
     rest_position=VEC,  # it has kept close to this pose for `rest_time`
@@ -108,14 +111,23 @@ class Shapes(NamedTuple):
 
 
 # Two bodies whose bounds overlap. B is the smaller, and normals point from A to B.
-PAIR = record(
+PAIR = padded(
     a=INT,
     b=INT,
     first_patch=INT,
     patches=INT,
     points=INT,  # in its first patch
-    source=INT,  # its place in the last tick's table; negative if it is new
+    bouncy=FLAG,
+    speed=REAL,  # of B's fastest point, as seen from A; zero if it cannot touch for a while
+    turning=REAL,  # how fast the geometry of its contacts may turn, in radians a second
+    overlap=REAL,  # the deepest now; negative if apart
+    surprise=REAL,  # the part of it that the solver did not see coming
     tolerance=REAL,
+    excused=REAL,  # what is left of an overlap that it started with
+    size=REAL,  # of the smaller body that can be pushed
+    deepest=REAL,  # overlap that the solver saw at any step of this tick
+    lead_a=np.float32,  # half a step, if the body's contact points turn with it; otherwise zero
+    lead_b=np.float32,
     time=REAL,  # when its patches were last brought up to date
     horizon=REAL,  # and how far ahead they looked
     # When it was last collided afresh: B's pose and the best axis, in A's axes, and the gap.
@@ -123,8 +135,6 @@ PAIR = record(
     rotation=QUAT,
     axis=VEC,
     clearance=REAL,
-    overlap=REAL,  # the deepest now; negative if apart
-    excused=REAL,  # what is left of an overlap that it started with
 )
 
 # Contact points that share a normal and a pair of materials.
@@ -138,6 +148,7 @@ PATCH = record(
     rolling_friction=REAL,
     restitution=REAL,
     expected_overlap=REAL,  # at the end of the last step, as the solver saw it
+    usual_force=REAL,  # along the normal, over the last LOAD_TIME or so
     points=INT,
 )
 MAX_PATCHES = 8  # for a pair with a mesh or a compound; others have one
@@ -154,43 +165,48 @@ CONTACT = record(
 
 
 class Contacts(NamedTuple):
-    pairs: np.ndarray
+    keys: np.ndarray  # the ids of each pair's bodies, the lower one in the upper half; sorted
+    pairs: np.ndarray  # this and the rest have room to spare at their ends
     patches: np.ndarray
     points: np.ndarray  # MAX_POINTS for each patch
 
 
 # A joint is an optional pin, which holds two points together, and rows that each bound one measure.
-JOINT = record(
-    a=INT,
-    b=INT,
-    first_row=INT,
-    rows=INT,
-    row_a=INT,  # in the solver's tables
-    row_b=INT,
+JOINT = padded(
+    row_a=np.uint32,  # in the solver's tables
+    row_b=np.uint32,
+    first_row=np.uint32,
+    rows=np.uint32,
     moves_a=FLAG,
     moves_b=FLAG,
     pinned=FLAG,
+    excused=REAL,  # what is left of an error that it started with
+    push_limit=REAL,
+    gentle_speed=REAL,
+    # The pin, as of this substep.
+    arm_a=VEC,
+    arm_b=VEC,
+    error=VEC,
+    force=VEC,  # on B; during a step, the impulse of one substep
+    give=SYMMETRIC,  # the velocity that an impulse gives it
+    # In world axes at the start of the step.
+    start_arm_a=VEC,
+    start_arm_b=VEC,
+    start_offset=VEC,  # from A's center to B's
+    start_frame_a=QUAT,
+    start_frame_b=QUAT,
+    # The rest is not needed in a substep, unless it has rows.
+    lever=REAL,  # the length by which an angle's error counts as a distance
+    a=INT,
+    b=INT,
     anchor_a=VEC,  # from each center of mass, in that body's axes
     anchor_b=VEC,
     frame_a=QUAT,
     frame_b=QUAT,
     tolerance=REAL,
-    lever=REAL,  # the length by which an angle's error counts as a distance
     gap=REAL,  # its worst error now
-    excused=REAL,  # what is left of an error that it started with
-    # In world axes at the start of the step.
-    start_arm_a=VEC,
-    start_arm_b=VEC,
-    start_frame_a=QUAT,
-    start_frame_b=QUAT,
-    start_offset=VEC,  # from A's center to B's
-    push_limit=REAL,
-    # The pin, as of this substep.
-    arm_a=VEC,
-    arm_b=VEC,
-    error=VEC,
-    mass=SYMMETRIC,
-    force=VEC,  # on B; during a step, the impulse of one substep
+    tilt=REAL,  # its worst angular error now
+    stalled=REAL,  # seconds since `excused` last got less
 )
 
 SLIDE, TILT, TWIST, SWING = range(4)
@@ -212,3 +228,30 @@ JOINT_ROW = record(
 class Joints(NamedTuple):
     joints: np.ndarray
     rows: np.ndarray
+
+
+# Errors are in tolerances.
+ISLAND = record(
+    constraints=INT,  # joints, and pairs that touch
+    depth=INT,
+    jointed=FLAG,
+    bouncy=FLAG,
+    struck=FLAG,  # some of its bodies may meet at more than a gentle speed
+    driven=FLAG,  # by an animated body that is moving
+    speed=REAL,  # of its fastest point, over √(g × tolerance)
+    spin=REAL,  # of its fastest body
+    contact_spin=REAL,  # how fast any contact's geometry may turn, in radians a second
+    tolerance=REAL,  # its least, in metres
+    share=REAL,  # its least tolerance as a share of a body's size
+    rate=REAL,
+    wanted_rate=REAL,
+    wanted_step_rate=REAL,
+    rest_time=REAL,
+    steps=np.int64,  # in this tick
+    substeps=np.int64,  # in each step
+    pending=FLAG,  # it has yet to be taken through the tick at those
+    error=REAL,  # its worst overlap or joint gap
+    soft_error=REAL,  # the worst that the solver knew of: more substeps cure it
+    surprise=REAL,  # the worst overlap that it did not: more steps cure it
+    path_error=REAL,  # the worst sum along a stack or chain
+)

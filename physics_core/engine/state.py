@@ -10,7 +10,7 @@ from .native.records import copied
 
 @dataclass(frozen=True)
 class State:
-    """A World between two ticks. A tick reads one State and makes the next, so it can be redone."""
+    """A World between two ticks. A tick keeps the last one to go back to, so it can be redone."""
 
     tick: int
     bodies: np.ndarray

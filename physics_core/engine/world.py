@@ -6,18 +6,18 @@ import numpy as np
 
 from ..errors import KilnError
 from ..model import Model
-from ..model.values import integer, positive
 from .animation import Animation
-from .collision.broad_phase import no_contacts
+from .collision.pairs import no_contacts
+from .constants import MAX_TICK
+from .islands.sleep import SLEEP_TIME
 from .layout import ASLEEP
 from .native.team import Team
 from .packing.bodies import origins, pack_bodies
 from .packing.joints import exclusions, pack_joints
 from .packing.shapes import ShapePacker
 from .state import State
-from .ticker import SLEEP_TIME, Ticker
+from .ticker import Ticker
 
-MAX_TICK = 1 / 59  # seconds; a frame is cut into equal ticks no longer than this
 MIN_DURATION = 8.0  # seconds; a shorter bake sleeps no more readily than one this long
 
 
@@ -27,6 +27,8 @@ class World:
     def __init__(self, model: Model, *, threads: int | None = None) -> None:
         if not model.bodies:
             raise KilnError("There are no bodies to simulate; add one first")
+        if threads is not None and threads < 1:
+            raise KilnError(f"Threads is {threads}; make it 1 or more")
         self.model = model
         self._ticks = math.ceil(1 / model.frame_rate / MAX_TICK)
         tick = 1 / model.frame_rate / self._ticks
@@ -41,9 +43,9 @@ class World:
         # What sleep holds back would not have added up to one tolerance by the end.
         duration = max(model.frame_count / model.frame_rate, MIN_DURATION)
         stillness = SLEEP_TIME / duration if model.sleep else 0.0
-        team = Team(None if threads is None else int(positive(integer(threads))))
+        team = Team(threads)
         excluded = exclusions(model, joints.joints)
-        self._ticker = Ticker(shapes, self._animation, excluded, len(bodies), team, tick, stillness)
+        self._ticker = Ticker(self._state, shapes, self._animation, excluded, team, tick, stillness)
 
     def step(self) -> None:
         """Moves on by one frame."""

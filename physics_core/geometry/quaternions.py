@@ -30,7 +30,13 @@ def rotate(q: ArrayLike, vectors: ArrayLike) -> np.ndarray:
 
 
 def to_matrix(q: ArrayLike) -> np.ndarray:
-    return np.swapaxes(rotate(np.asarray(q, float)[..., None, :], np.eye(3)), -1, -2)
+    w, x, y, z = np.moveaxis(np.asarray(q, float), -1, 0)
+    halves = [
+        [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],
+        [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
+        [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
+    ]
+    return np.moveaxis(2 * np.array(halves), (0, 1), (-2, -1))
 
 
 def from_rotation_vector(turn: ArrayLike) -> np.ndarray:

@@ -43,7 +43,6 @@ def test_the_ball_breaks_the_wall_and_stays_on_its_chain(played):
     assert max(reach) < reach[0] + 0.005  # the chain starts taut
 
 
-@pytest.mark.xfail(strict=True, reason="a sphere sinks into a compound of several boxes")
 def test_the_door_and_the_drawer_open_as_far_as_their_limits(played):
     frames = played("cabinet")
     doors, drawers = (

@@ -36,11 +36,10 @@ def _nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> tuple[Vec3, float, float]
 @function
 def nearest(
     a: Record, b: Record, edges: np.ndarray, on_a: Vec3, on_b: Vec3, offset: Vec3
-) -> tuple[Vec3, Vec3, Vec3, bool]:
+) -> tuple[Vec3, Vec3, Vec3]:
     """Starting from a point on each, finds the nearest ones once b is moved by `offset`.
 
-    Returns the direction from a to b, both points without the offset, and whether the direction is
-    that of a face of their Minkowski difference, and so the same for any smaller offset.
+    Returns the direction from a to b, and both points without the offset.
     """
     # The simplex: points w of the difference, each with the point p of a that it came from.
     w0 = w1 = w2 = closest = on_b + offset - on_a
@@ -69,4 +68,4 @@ def nearest(
             u, pu, of_u, of_v = v, pv, of_v, 0.0
         size = 3 if of_v > 0.0 else 2 if of_u > 0.0 else 1
         w0, w1, w2, p0, p1, p2 = w, u if size > 1 else w, v, p, pu if size > 1 else p, pv
-    return unit(closest), on_a, on_a + closest - offset, size == 3
+    return unit(closest), on_a, on_a + closest - offset

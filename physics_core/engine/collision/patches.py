@@ -17,11 +17,20 @@ from ..native.algebra import (
     vec,
 )
 from ..native.jit import function, inline
+from ..native.records import prefetch
 from .manifold import CAPACITY, GAP, SLID, copy_point, reduce
 
 SIMILAR_NORMAL = 0.9  # a new patch takes the forces of an old one within this cosine
 
 AVERAGE, MINIMUM, MULTIPLY, MAXIMUM = range(4)  # in the order of COMBINE_RULES
+
+
+@inline
+def prefetch_patch(contacts: Contacts, patch: int, points: int) -> None:
+    if points:
+        prefetch(contacts.patches, patch, 3)
+    for k in range(points):
+        prefetch(contacts.points, patch * MAX_POINTS + k, 0)
 
 
 @inline
@@ -79,10 +88,11 @@ def replace(
     old: np.ndarray,
 ) -> None:
     """Makes `groups` the pair's patches. Each old point's force goes to the nearest new point."""
-    remembered, expected, torque = 0, 0.0, ZERO
+    remembered, usual, torque = 0, 0.0, ZERO
     for p in range(pair.first_patch, pair.first_patch + pair.patches):
         patch = contacts.patches[p]
-        expected, torque = max(expected, patch.expected_overlap), torque + vec(patch.rolling_torque)
+        torque += vec(patch.rolling_torque)
+        usual = max(usual, patch.usual_force)
         for k in range(patch.points):
             point = contacts.points[p * MAX_POINTS + k]
             if dot(vec(point.force), vec(patch.normal)) > 0.0:
@@ -99,7 +109,7 @@ def replace(
         if group.size > MAX_POINTS:
             reduce(group, pair.tolerance)
         patch, normal = contacts.patches[p], vec(group.normal)
-        patch.points, patch.expected_overlap = group.size, expected
+        patch.points, patch.expected_overlap, patch.usual_force = group.size, 0.0, usual
         put(patch.local_normal, rotate(into_a, normal))
         put(patch.normal, normal)
         put(patch.surface_velocity, vec(group.surface_velocity))

@@ -35,9 +35,9 @@ def _refine(
         return axis, distance, on_a
     for _ in range(MAX_ROUNDS):
         drawn, before = max(probe - distance, 0.0), axis
-        axis, on_a, on_b, on_face = nearest(a, b, edges, on_a, on_b, axis * drawn)
+        axis, on_a, on_b = nearest(a, b, edges, on_a, on_b, axis * drawn)
         distance = dot(on_b - on_a, axis)
-        if drawn == 0.0 or on_face or dot(axis, before) > 1.0 - 1e-10:
+        if drawn * length(axis - before) < 1e-3 * probe:  # the points are then opposite each other
             break
     return axis, distance, on_a
 

@@ -8,7 +8,7 @@ that only passes another would be stopped in mid-air.
 import numpy as np
 
 from ..constants import FLAT_EDGE, GRAZE, IMPACT
-from ..layout import POINT, TRIANGLE
+from ..layout import MAX_POINTS, POINT, TRIANGLE
 from ..native.algebra import TINY, Record, Vec3, cross, dot, length, put, vec
 from ..native.jit import function, inline
 from ..native.records import FLAG, REAL, VEC, record
@@ -22,6 +22,7 @@ PATH = record(
     travel=VEC,
     turn=VEC,
     swing=REAL,  # the most that turning moves any point of B
+    radius=REAL,  # of B
     margin=REAL,
     tolerance=REAL,
     sustained=FLAG,  # they are pressed together already, along `axis`
@@ -55,6 +56,18 @@ def _face_instead(convex: Record, direction: Vec3) -> Vec3:
     return Vec3(0.0, 0.0, 0.0)
 
 
+@inline
+def _guard_center(found: Record, travel: Vec3, share: float) -> None:
+    """Adds a point that keeps B's center out, for a step too long to follow its corners through."""
+    normal, center = vec(found.normal), travel * share
+    height = dot(center - vec(found.points[0]), normal)
+    if height > 0.0:
+        k = min(found.size, MAX_POINTS - 1)
+        put(found.points[k], center - normal * height)
+        found.points[k, GAP], found.points[k, SLID] = 0.5 * height - dot(center, normal), share
+        found.size = k + 1
+
+
 @function
 def sweep(
     a: Record, b: Record, edges: np.ndarray, path: Record, found: Record, spare: Record
@@ -76,8 +89,8 @@ def sweep(
             return start_gap
         if gap + closing * share < min(start_gap, 0.0) - graze:
             return start_gap  # it has gone past without touching
-        hit = path.sustained or gap < -0.9 * graze or advance == MAX_ADVANCES
-        if hit or closing * (1.0 - share) <= max(gap, 0.01 * graze):
+        hit = gap < -0.9 * graze or advance == MAX_ADVANCES
+        if hit or closing * (1.0 - share) <= max(gap, graze * (1.0 if path.sustained else 0.01)):
             break
         share = min(share + (gap + graze) / (closing + TINY), 1.0)
         put(b.shift, travel * share)
@@ -113,4 +126,6 @@ def sweep(
     found.size = kept
     if kept > 1:
         reduce(found, tolerance)
+    if kept and (closing > 2.0 * path.radius or path.swing > path.radius):
+        _guard_center(found, travel, share)
     return start_gap

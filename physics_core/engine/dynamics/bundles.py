@@ -2,121 +2,135 @@
 
 import math
 
-from ..constants import BOUNCE_HEIGHT, EASE_RATE, EASE_SPEED, REFERENCE_GRAVITY, SLIP_HEIGHT
-from ..layout import AWAKE, MAX_POINTS, Contacts
-from ..native.algebra import ZERO, Record, Vec3, cross, dot, perpendicular, put, symmetric, vec
+import numpy as np
+
+from ..collision.patches import prefetch_patch
+from ..constants import (
+    EASE_RATE,
+    EASE_SPEED,
+    GENTLE_FALL,
+    LOAD_TIME,
+    REFERENCE_GRAVITY,
+    SETTLED,
+    SLIP_FALL,
+)
+from ..layout import ASLEEP, MAX_POINTS, Contacts
+from ..native.algebra import ZERO, Record, dot, put, vec
 from ..native.jit import function, inline
 from ..native.lanes import WIDTH, splat, store
-from .tables import FIRST_BODY_ROW, STILL, Tables
-
-BUNDLES_PER_SINK = 8
-
-
-@inline
-def push_limit(size: float, tolerance: float, excused: float) -> float:
-    """The greatest speed at which an error is corrected."""
-    brisk = math.sqrt(2.0 * REFERENCE_GRAVITY * size)
-    return min(EASE_RATE * excused + EASE_SPEED * tolerance, brisk / 4) if excused > 0.0 else brisk
+from ..native.records import prefetch
+from .tables import STILL
 
 
 @inline
-def _clear(records: Record) -> None:
-    for record in records:
-        zero = splat(0.0)
-        store(record.arm_a, (zero, zero, zero))
-        store(record.arm_b, (zero, zero, zero))
-        store(record.impulse, (zero, zero, zero))
-        store(record.normal_mass, zero)
-        store(record.friction, zero)
-        store(record.start_gap, splat(1e30))
-        store(record.gap, splat(1e30))
+def speed_after(fall: float) -> float:
+    return math.sqrt(2.0 * REFERENCE_GRAVITY * fall)
+
+
+@inline
+def ease_speed(size: float, tolerance: float, excused: float) -> float:
+    """How fast an error that was there at the start is corrected."""
+    return min(EASE_RATE * excused + EASE_SPEED * tolerance, speed_after(size) / 4)
+
+
+@inline
+def prefetch_patches(slot: Record, contacts: Contacts) -> None:
+    for lane in range(WIDTH):
+        if slot.pair[lane] >= 0:
+            prefetch(contacts.pairs, slot.pair[lane], 2)
+            prefetch_patch(contacts, slot.patch[lane], slot.points)
 
 
 @function
-def fill(index: int, bodies: Record, contacts: Contacts, tables: Tables, substep: float) -> None:
-    slot, bundle = tables.slots[index], tables.bundles[index]
-    points = tables.points[slot.first_point : slot.first_point + slot.points]
-    sink = 1 + index // BUNDLES_PER_SINK % (FIRST_BODY_ROW - 1)
-    _clear(points)
-    bundle.rolls = bundle.bounces = False
+def fill(
+    slot: Record,
+    bundle: Record,
+    points: np.ndarray,
+    contacts: Contacts,
+    extra: Record,
+    struck: bool,
+    substep: float,
+) -> None:
+    zero = splat(0.0)
+    for lanes in points:
+        store(lanes.arm_a, (zero, zero, zero))
+        store(lanes.arm_b, (zero, zero, zero))
+        store(lanes.impulse, (zero, zero, zero))
+        store(lanes.normal_mass, zero)
+        store(lanes.start_gap, splat(1e30))
+    store(bundle.total_impulse, zero)
+    bundle.rolls = bundle.bounces = bundle.slips = False
     for lane in range(WIDTH):
         used = slot.pair[lane] >= 0
-        source = lane if used else 0  # an empty lane repeats the first, without points or effect
+        source = lane if used else 0  # an empty lane repeats the first, without its points
         pair, patch = contacts.pairs[slot.pair[source]], contacts.patches[slot.patch[source]]
-        a, b = bodies[pair.a], bodies[pair.b]
-        bundle.row_a[lane], bundle.row_b[lane] = a.row if used else STILL, b.row if used else STILL
-        bundle.target_a[lane] = a.row if used and a.motion == AWAKE else sink
-        bundle.target_b[lane] = b.row if used and b.motion == AWAKE else sink
-        block_a, block_b = tables.blocks[a.row // WIDTH], tables.blocks[b.row // WIDTH]
-        inverse_a = symmetric(block_a.inverse_inertia[:, a.row % WIDTH])
-        inverse_b = symmetric(block_b.inverse_inertia[:, b.row % WIDTH])
-        put(bundle.inverse_inertia_a[:, lane], inverse_a)
-        put(bundle.inverse_inertia_b[:, lane], inverse_b)
-        put(bundle.inverse_mass_a[:, lane], vec(a.inverse_mass) if a.motion == AWAKE else ZERO)
-        put(bundle.inverse_mass_b[:, lane], vec(b.inverse_mass) if b.motion == AWAKE else ZERO)
-
-        normal = vec(patch.normal)
-        side = perpendicular(normal)
-        ahead, surface = cross(normal, side), vec(patch.surface_velocity)
-        put(bundle.basis[:, lane], normal)
-        put(bundle.basis[3:, lane], side)
-        put(bundle.basis[6:, lane], ahead)
-        put(bundle.surface_velocity[:, lane], _along(surface, normal, side, ahead))
-
-        fall = 2.0 * REFERENCE_GRAVITY * pair.tolerance  # the squared speed after that drop
-        size = min(
-            a.size if a.motion == AWAKE else math.inf, b.size if b.motion == AWAKE else math.inf
-        )
-        bundle.push_limit[lane] = push_limit(size, pair.tolerance, pair.excused)
-        bundle.restitution[lane] = patch.restitution
-        bundle.bounce_speed[lane] = math.sqrt(BOUNCE_HEIGHT * fall)
-        bundle.bounces |= patch.restitution > 0.0
-
-        radius = math.inf
+        normal, radius = vec(patch.normal), 0.0
         for k in range(patch.points if used else 0):
             point, lanes = contacts.points[slot.patch[lane] * MAX_POINTS + k], points[k]
-            arm_a, arm_b = vec(point.arm_a), vec(point.arm_b)
-            put(lanes.arm_a[:, lane], arm_a)
-            put(lanes.arm_b[:, lane], arm_b)
-            put(lanes.impulse[:, lane], _along(vec(point.force) * substep, normal, side, ahead))
-            lanes.impulse[0, lane] = max(lanes.impulse[0, lane], 0.0)
-            lanes.start_gap[lane] = lanes.gap[lane] = point.gap
-            lanes.normal_mass[lane], lanes.friction[lane] = 1.0, patch.friction
-            if patch.static_friction > patch.friction:
-                slip = vec(b.velocity) + cross(vec(b.spin), arm_b) + surface
-                slip = cross(slip - vec(a.velocity) - cross(vec(a.spin), arm_a), normal)
-                if dot(slip, slip) < SLIP_HEIGHT * fall:
-                    lanes.friction[lane] = patch.static_friction
-            radius = abs(dot(arm_b if b.motion == AWAKE else arm_a, normal))
+            put(lanes.arm_a[:, lane], vec(point.arm_a))
+            put(lanes.arm_b[:, lane], vec(point.arm_b))
+            put(lanes.impulse[:, lane], vec(point.force) * substep)
+            lanes.start_gap[lane], lanes.normal_mass[lane] = point.gap, 1.0
+            radius = abs(
+                dot(
+                    vec(point.arm_b if slot.target_b[lane] == slot.row_b[lane] else point.arm_a),
+                    normal,
+                )
+            )
 
-        bundle.rolling_arm[lane] = bundle.rolling_mass[lane] = 0.0
-        put(bundle.rolling_impulse[:, lane], ZERO)
-        if used and patch.rolling_friction > 0.0:
-            trace = inverse_a.xx + inverse_a.yy + inverse_a.zz
-            trace += inverse_b.xx + inverse_b.yy + inverse_b.zz
-            bundle.rolls = True
-            bundle.rolling_arm[lane] = patch.rolling_friction * radius
-            bundle.rolling_mass[lane] = 1.0 / trace if trace > 0.0 else 0.0
-            put(bundle.rolling_impulse[:, lane], vec(patch.rolling_torque) * substep)
-
-
-@inline
-def _along(v: Vec3, x: Vec3, y: Vec3, z: Vec3) -> Vec3:
-    return Vec3(dot(v, x), dot(v, y), dot(v, z))
+        gentle = speed_after(GENTLE_FALL * pair.tolerance)
+        extra.friction[lane], extra.static_friction[lane] = patch.friction, patch.static_friction
+        extra.slip_squared[lane] = 2.0 * REFERENCE_GRAVITY * SLIP_FALL * pair.tolerance
+        extra.lead_a[lane], extra.lead_b[lane] = pair.lead_a, pair.lead_b
+        put(bundle.basis[:, lane], normal)
+        bundle.restitution[lane], bundle.gentle_speed[lane] = patch.restitution, gentle
+        bundle.push_limit[lane] = speed_after(max(pair.overlap, pair.tolerance) / 2)
+        bundle.jolt[lane] = gentle
+        bundle.usual_impulse[lane] = patch.usual_force * substep if struck else math.inf
+        if pair.excused:
+            bundle.push_limit[lane] = ease_speed(pair.size, pair.tolerance, pair.excused)
+            bundle.jolt[lane] = gentle * SETTLED
+        bundle.rolling_arm[lane] = patch.rolling_friction * radius
+        put(
+            bundle.rolling_impulse[:, lane],
+            vec(patch.rolling_torque) * (substep if patch.rolling_friction * radius else 0.0),
+        )
+        put(bundle.surface_velocity[:, lane], vec(patch.surface_velocity))
+        bundle.bounces |= patch.restitution > 0.0
+        bundle.rolls |= patch.rolling_friction > 0.0
+        bundle.slips |= vec(patch.surface_velocity) != ZERO
 
 
 @function
-def empty(index: int, contacts: Contacts, tables: Tables, substep: float) -> None:
-    slot, bundle, rate = tables.slots[index], tables.bundles[index], 1.0 / substep
+def empty(
+    slot: Record,
+    bundle: Record,
+    points: np.ndarray,
+    contacts: Contacts,
+    bodies: np.ndarray,
+    rate: float,
+    step: float,
+) -> None:
     for lane in range(WIDTH):
         if slot.pair[lane] < 0:
             return
-        patch, basis = contacts.patches[slot.patch[lane]], bundle.basis[:, lane]
+        patch, basis, pressed = contacts.patches[slot.patch[lane]], bundle.basis[:, lane], False
         patch.expected_overlap = 0.0
         put(patch.rolling_torque, vec(bundle.rolling_impulse[:, lane]) * rate)
         for k in range(patch.points):
-            lanes = tables.points[slot.first_point + k]
-            force = vec(lanes.impulse[:, lane]) * rate
-            force = vec(basis) * force.x + vec(basis[3:]) * force.y + vec(basis[6:]) * force.z
+            push, side, ahead = vec(points[k].impulse[:, lane]) * rate
+            force = vec(basis) * push + vec(basis[3:]) * side + vec(basis[6:]) * ahead
             put(contacts.points[slot.patch[lane] * MAX_POINTS + k].force, force)
-            patch.expected_overlap = max(patch.expected_overlap, -lanes.gap[lane])
+            patch.expected_overlap = max(patch.expected_overlap, -points[k].gap[lane])
+            pressed |= push > 0.0 or points[k].gap[lane] < contacts.pairs[slot.pair[lane]].tolerance
+        mean = bundle.total_impulse[lane] / step
+        if bundle.usual_impulse[lane] < math.inf:  # a blow must not pass for the usual load
+            least = bundle.gentle_speed[lane] * points[0].normal_mass[lane] * rate
+            change = min(mean, 4.0 * patch.usual_force + least) - patch.usual_force
+            mean = patch.usual_force + change * min(step / LOAD_TIME, 1.0)
+        patch.usual_force = mean
+        if pressed and (slot.row_a[lane] == STILL or slot.row_b[lane] == STILL):
+            pair = contacts.pairs[slot.pair[lane]]
+            still = bodies[pair.a if slot.row_a[lane] == STILL else pair.b]
+            if still.motion == ASLEEP:
+                still.disturbed = True

@@ -5,65 +5,64 @@ Each constraint takes the first color that its bodies have free, in the order of
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ..layout import ASLEEP, AWAKE, MAX_POINTS, Contacts
-from ..native.algebra import Record
+from ..layout import MAX_POINTS, Contacts
 from ..native.jit import inline, kernel
 from ..native.lanes import WIDTH
+from ..native.records import INT, prefetch, record
+from .tables import FIRST_BODY_ROW, STILL, Tables, is_pushable
 
 COLORS = 48
 OVERFLOW = COLORS - 1  # for what is left at a body with very many; solved one by one
+BUNDLES_PER_SINK = 8
+
+# A patch on its way to a lane. Its group stands for its color and its number of points.
+TICKET = record(group=INT, pair=INT, patch=INT, row_a=INT, row_b=INT)
 
 
 @inline
-def _take_color(taken: np.ndarray, a: Record, b: Record) -> int:
-    busy, color = taken[a.row] | taken[b.row], 0
-    while busy >> color & 1:
-        color += 1
-    bit = 0 if color == OVERFLOW else 1 << color
-    taken[a.row] |= bit if a.motion == AWAKE else 0
-    taken[b.row] |= bit if b.motion == AWAKE else 0
-    return color
+def _take_color(taken: np.ndarray, tables: Tables, a: int, b: int) -> int:
+    busy = taken[a] | taken[b]
+    bit = ~busy & (busy + 1) & ((1 << OVERFLOW) - 1)
+    taken[a] |= bit if is_pushable(tables, a) else 0
+    taken[b] |= bit if is_pushable(tables, b) else 0
+    return trailing_zeros(bit | 1 << OVERFLOW)
 
 
 @kernel
 def color_joints(
-    chosen: np.ndarray,
-    joints: np.ndarray,
-    bodies: np.ndarray,
-    taken: np.ndarray,
-    colors: np.ndarray,
+    chosen: np.ndarray, joints: np.ndarray, tables: Tables, taken: np.ndarray, colors: np.ndarray
 ) -> None:
     for i in range(len(chosen)):
         joint = joints[chosen[i]]
-        colors[i] = _take_color(taken, bodies[joint.a], bodies[joint.b])
+        colors[i] = _take_color(taken, tables, tables.body_rows[joint.a], tables.body_rows[joint.b])
 
 
 @kernel
 def color_patches(
     chosen: np.ndarray,
     contacts: Contacts,
-    bodies: np.ndarray,
+    tables: Tables,
     taken: np.ndarray,
-    groups: np.ndarray,
+    tickets: np.ndarray,
     sizes: np.ndarray,
     starts: np.ndarray,
 ) -> int:
-    """Puts each patch in a group by its color and size, and lays the colors out over bundles.
+    """Gives each patch a ticket, and lays the colors out over bundles.
 
     Fills `starts` with each color's first bundle, and returns the number of patches.
     """
     count = 0
-    for i in chosen:
-        pair = contacts.pairs[i]
+    for i in range(len(chosen)):
+        prefetch(contacts.pairs, chosen[min(i + 32, len(chosen) - 1)], 1)
+        pair = contacts.pairs[chosen[i]]
         for p in range(pair.first_patch, pair.first_patch + pair.patches):
-            a, b = bodies[pair.a], bodies[pair.b]
-            if a.motion == ASLEEP or b.motion == ASLEEP:
-                a.disturbed, b.disturbed = a.motion == ASLEEP, b.motion == ASLEEP
+            ticket, a, b = tickets[count], tables.body_rows[pair.a], tables.body_rows[pair.b]
             points = pair.points if p == pair.first_patch else contacts.patches[p].points
-            group = _take_color(taken, a, b) * MAX_POINTS + MAX_POINTS - points
-            groups[count, 0], groups[count, 1], groups[count, 2] = group, i, p
-            sizes[group] += 1
+            ticket.group = _take_color(taken, tables, a, b) * MAX_POINTS + MAX_POINTS - points
+            ticket.pair, ticket.patch, ticket.row_a, ticket.row_b = chosen[i], p, a, b
+            sizes[ticket.group] += 1
             count += 1
 
     starts[0] = 0
@@ -76,19 +75,26 @@ def color_patches(
 
 
 @kernel
-def assign_lanes(groups: np.ndarray, next_lanes: np.ndarray, slots: np.ndarray) -> int:
+def assign_lanes(tickets: np.ndarray, next_lanes: np.ndarray, tables: Tables) -> int:
     """Fills the slots from `color_patches`' result, and returns how many points they need."""
-    for slot in slots:
+    for i in range(len(tables.slots)):
+        slot, sink = tables.slots[i], 1 + i // BUNDLES_PER_SINK % (FIRST_BODY_ROW - 1)
         slot.points = 0
         for lane in range(WIDTH):
-            slot.pair[lane] = -1
-    for i in range(len(groups)):
-        group = groups[i, 0]
-        slot, lane = slots[next_lanes[group] // WIDTH], next_lanes[group] % WIDTH
+            slot.pair[lane], slot.row_a[lane], slot.row_b[lane] = -1, STILL, STILL
+            slot.target_a[lane] = slot.target_b[lane] = sink
+    for ticket in tickets:
+        group = ticket.group
+        slot, lane = tables.slots[next_lanes[group] // WIDTH], next_lanes[group] % WIDTH
         next_lanes[group] += WIDTH if group // MAX_POINTS == OVERFLOW else 1
-        slot.pair[lane], slot.patch[lane] = groups[i, 1], groups[i, 2]
         slot.points = max(slot.points, MAX_POINTS - group % MAX_POINTS)
+        slot.pair[lane], slot.patch[lane] = ticket.pair, ticket.patch
+        slot.row_a[lane], slot.row_b[lane] = ticket.row_a, ticket.row_b
+        if is_pushable(tables, ticket.row_a):
+            slot.target_a[lane] = ticket.row_a
+        if is_pushable(tables, ticket.row_b):
+            slot.target_b[lane] = ticket.row_b
     points = 0
-    for slot in slots:
+    for slot in tables.slots:
         slot.first_point, points = points, points + slot.points
     return points

@@ -9,11 +9,22 @@ import math
 
 import numpy as np
 
-from ..constants import BIAS, LEAK
-from ..native.algebra import TINY, Record, Symmetric, Vec3, clamp_length, cross, dot, times
+from ..constants import BIAS, FORGETTING, LEAK, MAX_SWEEPS, SETTLED
+from ..native.algebra import (
+    TINY,
+    Real,
+    Record,
+    Symmetric,
+    Vec3,
+    clamp_length,
+    cross,
+    dot,
+    perpendicular,
+    times,
+)
 from ..native.algebra import each_times as scaled
 from ..native.jit import function, inline
-from ..native.lanes import anywhere, load, select, splat, store
+from ..native.lanes import anywhere, gather, load, select, splat, store
 from .tables import (
     Twist,
     displacements,
@@ -72,15 +83,55 @@ def _response(bundle: Record, point: Record, impulse: Vec3) -> Vec3:
     return _relative(point, a, b)
 
 
+@inline
+def _surface_velocity(bundle: Record) -> Vec3:
+    zero = splat(0.0)
+    return Vec3(*load(bundle.surface_velocity)) if bundle.slips else Vec3(zero, zero, zero)
+
+
+@inline
+def _along(v: Vec3, x: Vec3, y: Vec3, z: Vec3) -> Vec3:
+    return Vec3(dot(v, x), dot(v, y), dot(v, z))
+
+
 @function
-def prepare(bundle: Record, points: np.ndarray, rows: np.ndarray) -> None:
-    """Computes masses, and sets up the warm start. `normal_mass` comes in as 1, or 0 if unused."""
-    normal, side, ahead = _basis(bundle)
-    a, b = unconstrained(rows, bundle.row_a), unconstrained(rows, bundle.row_b)
+def prepare(
+    slot: Record, bundle: Record, points: np.ndarray, rows: np.ndarray, extra: Record
+) -> None:
+    """Completes what `bundles.fill` began, and sets up the warm start.
+
+    Vectors come in along the world's axes, and `normal_mass` as 1, or 0 where there is no point.
+    """
+    store(bundle.inverse_mass_a, gather(rows, "inverse_mass", slot.row_a)[:3])
+    store(bundle.inverse_mass_b, gather(rows, "inverse_mass", slot.row_b)[:3])
+    store(bundle.inverse_inertia_a, gather(rows, "inverse_inertia", slot.row_a))
+    store(bundle.inverse_inertia_b, gather(rows, "inverse_inertia", slot.row_b))
+    normal = _basis(bundle)[0]
+    side = perpendicular(normal)
+    ahead = cross(normal, side)
+    store(
+        bundle.basis,
+        (normal.x, normal.y, normal.z, side.x, side.y, side.z, ahead.x, ahead.y, ahead.z),
+    )
+    surface = _surface_velocity(bundle)
+    if bundle.slips:
+        store(bundle.surface_velocity, _along(surface, normal, side, ahead))
+
+    a, b = velocities(rows, slot.row_a), velocities(rows, slot.row_b)
+    for point in points:
+        # Arms as they will be half way through the step, or a box would creep off a turntable.
+        arm_a, arm_b = Vec3(*load(point.arm_a)), Vec3(*load(point.arm_b))
+        store(point.arm_a, arm_a + cross(a.angular * load(extra.lead_a), arm_a))
+        store(point.arm_b, arm_b + cross(b.angular * load(extra.lead_b), arm_b))
+        slip = cross(_relative(point, a, b) + surface, normal)
+        stuck = dot(slip, slip) < load(extra.slip_squared)
+        store(point.friction, select(stuck, load(extra.static_friction), load(extra.friction)))
+
+    a, b = unconstrained(rows, slot.row_a), unconstrained(rows, slot.row_b)
     for point in points:
         response, sideways = _response(bundle, point, normal), _response(bundle, point, side)
         along = dot(response, normal)
-        store(point.response, (along, dot(response, side), dot(response, ahead)))
+        store(point.coupling, (dot(response, side), dot(response, ahead)))
 
         # The stiffest tangent direction decides, so that friction stays opposite to the slip.
         ss, st = dot(sideways, side), dot(sideways, ahead)
@@ -90,98 +141,151 @@ def prepare(bundle: Record, points: np.ndarray, rows: np.ndarray) -> None:
         store(point.normal_mass, select(along > least, used / along, 0.0))
         store(point.tangent_mass, select(across > least, used / across, 0.0))
 
-        push, grip_side, grip_ahead = load(point.impulse)
+        push, grip_side, grip_ahead = _along(Vec3(*load(point.impulse)), normal, side, ahead)
+        push = max(push, 0.0)
+        store(point.impulse, (push, grip_side, grip_ahead))
+        store(point.gap, load(point.start_gap))
         a, b = _push(bundle, point, a, b, -(normal * push + side * grip_side + ahead * grip_ahead))
 
-    rolling = -Vec3(*load(bundle.rolling_impulse))
-    a, b = _turn(bundle, a, b, rolling, rolling)
-    set_unconstrained(rows, bundle.target_a, a)
-    set_unconstrained(rows, bundle.target_b, b)
+    if bundle.rolls:
+        of_a, of_b = load(bundle.inverse_inertia_a), load(bundle.inverse_inertia_b)
+        trace = of_a[0] + of_a[1] + of_a[2] + of_b[0] + of_b[1] + of_b[2]
+        store(bundle.rolling_mass, select(trace > 0.0, 1.0 / trace, 0.0))
+        rolling = -Vec3(*load(bundle.rolling_impulse))
+        a, b = _turn(bundle, a, b, rolling, rolling)
+    set_unconstrained(rows, slot.target_a, a)
+    set_unconstrained(rows, slot.target_b, b)
 
 
 @function
-def update_gaps(bundle: Record, points: np.ndarray, rows: np.ndarray, elapsed: float) -> None:
+def update_gaps(
+    slot: Record, bundle: Record, points: np.ndarray, rows: np.ndarray, elapsed: float
+) -> None:
     normal = _basis(bundle)[0]
-    a, b = displacements(rows, bundle.row_a), displacements(rows, bundle.row_b)
-    opened = load(bundle.surface_velocity)[0] * elapsed
+    a, b = displacements(rows, slot.row_a), displacements(rows, slot.row_b)
+    opened = _surface_velocity(bundle).x * elapsed
     for point in points:
         store(point.gap, load(point.start_gap) + opened + dot(_relative(point, a, b), normal))
 
 
 @function
 def find_bounces(
-    bundle: Record, points: np.ndarray, rows: np.ndarray, substep: float, targets: np.ndarray
+    slot: Record,
+    bundle: Record,
+    points: np.ndarray,
+    rows: np.ndarray,
+    substep: float,
+    extra: Record,
 ) -> bool:
     """Sets the speed at which each point should leave; negative in a lane that was not hit."""
     normal = _basis(bundle)[0]
-    a, b = unconstrained(rows, bundle.row_a), unconstrained(rows, bundle.row_b)
+    a, b = unconstrained(rows, slot.row_a), unconstrained(rows, slot.row_b)
     hit = splat(0.0)
     for k in range(len(points)):
         point = points[k]
-        approach = -dot(_relative(point, a, b), normal) - load(bundle.surface_velocity)[0]
-        speed = select(approach > load(bundle.bounce_speed), approach, 0.0)
+        approach = -dot(_relative(point, a, b), normal) - _surface_velocity(bundle).x
+        speed = select(approach > load(bundle.gentle_speed), approach, 0.0)
         speed = select(load(point.gap) < speed * (0.1 * substep), speed, 0.0)
         speed *= load(bundle.restitution)
         hit += speed * load(point.impulse)[0]
-        store(targets[k].speed, speed)
+        store(extra.leaving[k], speed)
     for k in range(len(points)):
-        store(targets[k].speed, select(hit > 0.0, load(targets[k].speed), -1.0))
+        store(extra.leaving[k], select(hit > 0.0, load(extra.leaving[k]), -1.0))
     return anywhere(hit > 0.0)
 
 
 @function
+def _forget(
+    slot: Record, bundle: Record, points: np.ndarray, rows: np.ndarray, share: Real
+) -> None:
+    """Takes a share of the impulses out of the next warm start.
+
+    A warm start acts like a spring, and would hand a blow back: a heavy box would bounce off a
+    light one. So once a blow is past its peak, it is forgotten instead.
+    """
+    normal, side, ahead = _basis(bundle)
+    a, b = unconstrained(rows, slot.row_a), unconstrained(rows, slot.row_b)
+    for point in points:
+        impulse = Vec3(*load(point.impulse))
+        store(point.impulse, impulse - impulse * share)
+        impulse = (normal * impulse.x + side * impulse.y + ahead * impulse.z) * share
+        a, b = _push(bundle, point, a, b, impulse)
+    set_unconstrained(rows, slot.target_a, a)
+    set_unconstrained(rows, slot.target_b, b)
+
+
+@function
 def solve(
+    slot: Record,
     bundle: Record,
     points: np.ndarray,
     rows: np.ndarray,
     phase: int,
     substep: float,
-    targets: np.ndarray,
+    extra: Record,
 ) -> None:
-    """One sweep over a bundle's points."""
+    """Sweeps over a bundle's points: once, or in a lane that gets a jolt, until it has settled.
+
+    One sweep favors the first point, and would set a box that lands flat spinning.
+    """
     normal, side, ahead = _basis(bundle)
-    a, b = velocities(rows, bundle.row_a), velocities(rows, bundle.row_b)
-    rate, pressed, active = 1.0 / substep, splat(0.0), splat(1.0)
-    for i in range(len(points)):
-        k = len(points) - 1 - i if phase == RELAX else i
-        point = points[k]
-        relative = _relative(point, a, b)
-        speed = Vec3(dot(relative, normal), dot(relative, side), dot(relative, ahead))
-        speed += Vec3(*load(bundle.surface_velocity))
-        old, gap = Vec3(*load(point.impulse)), load(point.gap)
+    a, b = velocities(rows, slot.row_a), velocities(rows, slot.row_b)
+    rate, gentle, jolt = 1.0 / substep, load(bundle.gentle_speed), load(bundle.jolt)
+    active = (
+        select(load(extra.leaving[0]) < 0.0, splat(0.0), 1.0) if phase == BOUNCE else splat(1.0)
+    )
+    before = splat(0.0)
+    for point in points:
+        before += load(point.impulse)[0]
+    for sweep in range(MAX_SWEEPS):
+        pressed, unsettled = splat(0.0), splat(0.0)
+        for i in range(len(points)):
+            k = len(points) - 1 - i if phase == RELAX else i
+            point = points[k]
+            speed = _along(_relative(point, a, b), normal, side, ahead)
+            if bundle.slips:
+                speed += _surface_velocity(bundle)
+            old, gap, mass = Vec3(*load(point.impulse)), load(point.gap), load(point.normal_mass)
 
-        # Apart, bodies may close the gap and no more. Overlapping, a spring parts them.
-        wanted, kept = -max(gap, 0.0) * rate, old.x
-        if phase == SOLVE:
-            parting = -min(gap, 0.0) * (BIAS * rate)
-            wanted += min(parting, load(bundle.push_limit))
-            leak = select(
-                parting > load(bundle.push_limit), 0.0, select(gap < 0.0, splat(LEAK), 0.0)
-            )
-            kept -= old.x * leak
-        elif phase == BOUNCE:
-            leaving = load(targets[k].speed)
-            wanted = select(leaving > 0.0, leaving, wanted)
-            active = select(leaving < 0.0, splat(0.0), 1.0)
-        push = max(kept + (wanted - speed.x) * load(point.normal_mass) * active, 0.0)
-        if phase == RELAX and bundle.bounces:  # braking early would take the speed out of a bounce
-            push = select(gap * load(bundle.restitution) > 0.0, min(push, old.x), push)
-        speed += Vec3(*load(point.response)) * (push - old.x)
+            # Apart, bodies may close the gap and no more. Overlapping, a spring parts them.
+            wanted, kept = -max(gap, 0.0) * rate, old.x
+            if phase == SOLVE:
+                spring = select(gap < 0.0, gap * mass * (-BIAS * rate) - old.x * LEAK, 0.0)
+                kept += min(spring, load(bundle.push_limit) * mass)
+            elif phase == BOUNCE:
+                wanted = select(load(extra.leaving[k]) > 0.0, load(extra.leaving[k]), wanted)
+            push = max(kept + (wanted - speed.x) * mass, 0.0)
+            if phase == RELAX:  # braking is for the next substep, which may have other contacts
+                push = select(wanted < gentle * -0.05, min(push, old.x), push)
+            more = (push - old.x) * active
+            sideways, onward = load(point.coupling)
+            speed += Vec3(speed.x, sideways, onward) * more  # only the tangents are used
 
-        # Friction stops the sliding, as far as Coulomb's cone allows.
-        grip = old - speed * load(point.tangent_mass)
-        cone = load(point.friction) * push / math.sqrt(grip.y * grip.y + grip.z * grip.z + TINY)
-        change = (grip * min(cone, 1.0) - old) * active
-        store(point.impulse, (push, old.y + change.y, old.z + change.z))
-        impulse = normal * (push - old.x) + side * change.y + ahead * change.z
-        a, b = _push(bundle, point, a, b, impulse)
-        pressed += push
+            # Friction stops the sliding, as far as Coulomb's cone allows.
+            grip = old - speed * load(point.tangent_mass)
+            cone = load(point.friction) * push / math.sqrt(grip.y * grip.y + grip.z * grip.z + TINY)
+            change = (grip * min(cone, 1.0) - old) * active
+            change = Vec3(more, change.y, change.z)
+            store(point.impulse, old + change)
+            a, b = _push(bundle, point, a, b, normal * more + side * change.y + ahead * change.z)
+            pressed += old.x + more
+            unsettled = max(unsettled, dot(change, change) - mass * mass * (jolt * jolt))
 
-    if bundle.rolls and phase != BOUNCE:
-        old = Vec3(*load(bundle.rolling_impulse))
-        brake = old - (b.angular - a.angular) * load(bundle.rolling_mass)
-        brake = clamp_length(brake, load(bundle.rolling_arm) * pressed)
-        store(bundle.rolling_impulse, brake)
-        a, b = _turn(bundle, a, b, brake - old, brake - old)
-    set_velocities(rows, bundle.target_a, a)
-    set_velocities(rows, bundle.target_b, b)
+        if bundle.rolls and phase != BOUNCE and sweep == 0:
+            old = Vec3(*load(bundle.rolling_impulse))
+            brake = old - (b.angular - a.angular) * load(bundle.rolling_mass)
+            brake = clamp_length(brake, load(bundle.rolling_arm) * pressed)
+            store(bundle.rolling_impulse, brake)
+            a, b = _turn(bundle, a, b, brake - old, brake - old)
+        if not anywhere(unsettled > 0.0):
+            break
+        active, jolt = select(unsettled > 0.0, splat(1.0), 0.0), gentle * SETTLED
+    set_velocities(rows, slot.target_a, a)
+    set_velocities(rows, slot.target_b, b)
+
+    if phase == RELAX:
+        store(bundle.total_impulse, load(bundle.total_impulse) + pressed)
+        usual = load(bundle.usual_impulse) * 2.0 + load(points[0].normal_mass) * (gentle * 0.25)
+        spent = select(pressed < before, pressed - usual, 0.0) > 0.0
+        if anywhere(spent):
+            _forget(slot, bundle, points, rows, select(spent, splat(FORGETTING), 0.0))

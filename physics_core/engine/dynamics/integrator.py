@@ -33,7 +33,7 @@ from ..native.algebra import (
     vec,
 )
 from ..native.jit import function, inline
-from ..native.lanes import WIDTH, load, store
+from ..native.lanes import WIDTH, load, scatter, store
 from .tables import (
     Tables,
     Twist,
@@ -57,8 +57,8 @@ def _free_inverse(m: Symmetric, free: Vec3) -> Symmetric:
 
 
 @function
-def load_body(body: Record, tables: Tables, substep: float) -> None:
-    row, block, lane = tables.rows[body.row], tables.blocks[body.row // WIDTH], body.row % WIDTH
+def load_body(body: Record, index: int, tables: Tables, substep: float) -> None:
+    row, block, lane = tables.rows[index], tables.blocks[index // WIDTH], index % WIDTH
     velocity, gravity, linear, angular = vec(body.velocity), ZERO, 1.0, 1.0
     inverse_mass, free = ZERO, ZERO
     if body.motion == AWAKE:
@@ -76,8 +76,9 @@ def load_body(body: Record, tables: Tables, substep: float) -> None:
     inertia = rotate_tensor(quat(body.rotation), symmetric(body.inertia))
     put(block.start_inertia[:, lane], inertia)
     put(block.inertia[:, lane], inertia)
-    put(block.inverse_inertia[:, lane], _free_inverse(inertia, free))
-    put(block.inverse_mass[:, lane], inverse_mass)
+    put(row.inverse_inertia, _free_inverse(inertia, free))
+    put(row.rotation, (1.0, 0.0, 0.0, 0.0))
+    put(row.inverse_mass, inverse_mass)
     put(block.free_axes[:, lane], free)
     put(block.rotation[:, lane], (1.0, 0.0, 0.0, 0.0))
 
@@ -109,7 +110,8 @@ def drift(block: Record, rows: np.ndarray, substep: float) -> None:
         after = times(inverse_inertia, momentum) + driven
     store(block.rotation, ahead)
     store(block.inertia, inertia)
-    store(block.inverse_inertia, inverse_inertia)
+    scatter(rows, "inverse_inertia", block.rows, inverse_inertia)
+    scatter(rows, "rotation", block.rows, ahead)
 
     moved, turn = displacements(rows, block.rows)
     set_displacements(rows, block.rows, Twist(moved + velocity * substep, turn + halfway * substep))
@@ -119,11 +121,11 @@ def drift(block: Record, rows: np.ndarray, substep: float) -> None:
 
 
 @function
-def store_body(body: Record, tables: Tables, substep: float, step: float) -> None:
-    row, block, lane = tables.rows[body.row], tables.blocks[body.row // WIDTH], body.row % WIDTH
+def store_body(body: Record, index: int, tables: Tables, substep: float, step: float) -> None:
+    row = tables.rows[index]
     position = vec(body.position) + vec(row.moved)
     put(body.position, position)
-    put(body.rotation, normalized(compose(quat(block.rotation[:, lane]), quat(body.rotation))))
+    put(body.rotation, normalized(compose(quat(row.rotation), quat(body.rotation))))
     if body.motion != AWAKE:
         return
     put(body.visited_lower, each_min(vec(body.visited_lower), position))

@@ -4,15 +4,13 @@ Unlike a contact's, a joint's Jacobian is made again in every substep, since its
 it. So its share of the warm start is made again too: see `_set_aside`.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..constants import BIAS, LEAK
+from ..constants import BIAS, GENTLE_FALL, LEAK, MAX_STALL, MAX_SWEEPS, SETTLED
 from ..layout import AWAKE, SLIDE
 from ..native.algebra import (
-    ZERO,
     Record,
     Symmetric,
     Vec3,
@@ -32,10 +30,9 @@ from ..native.algebra import (
     vec,
 )
 from ..native.jit import function, inline
-from ..native.lanes import WIDTH
-from .bundles import push_limit
+from .bundles import ease_speed, speed_after
 from .measures import measure
-from .tables import Twist, read_twist, write_twist
+from .tables import Tables, Twist, read_twist, write_twist
 
 
 class End(NamedTuple):
@@ -46,9 +43,8 @@ class End(NamedTuple):
 
 
 @inline
-def _end(blocks: np.ndarray, row: int) -> End:
-    block, lane = blocks[row // WIDTH], row % WIDTH
-    return End(vec(block.inverse_mass[:, lane]), symmetric(block.inverse_inertia[:, lane]))
+def _end(row: Record) -> End:
+    return End(vec(row.inverse_mass), symmetric(row.inverse_inertia))
 
 
 @inline
@@ -72,10 +68,19 @@ def _violation(row: Record) -> float:
     return max(row.lower - row.value, row.value - row.upper)
 
 
+@inline
+def _lever(joint: Record, row: Record) -> float:
+    """What turns the row's value into a distance."""
+    return 1.0 if row.measure == SLIDE else joint.lever
+
+
 @function
-def start(joint: Record, parts: np.ndarray, a: Record, b: Record, substep: float) -> None:
+def start(
+    joint: Record, parts: np.ndarray, bodies: np.ndarray, tables: Tables, substep: float
+) -> None:
     """Puts the joint in world axes, and turns its forces into impulses."""
-    joint.row_a, joint.row_b = a.row, b.row
+    a, b = bodies[joint.a], bodies[joint.b]
+    joint.row_a, joint.row_b = tables.body_rows[joint.a], tables.body_rows[joint.b]
     joint.moves_a, joint.moves_b = a.motion == AWAKE, b.motion == AWAKE
     put(joint.start_arm_a, rotate(quat(a.rotation), vec(joint.anchor_a)))
     put(joint.start_arm_b, rotate(quat(b.rotation), vec(joint.anchor_b)))
@@ -91,19 +96,24 @@ def start(joint: Record, parts: np.ndarray, a: Record, b: Record, substep: float
 def excuse(joint: Record, parts: np.ndarray) -> None:
     """Measures the joint's gap, and lets go of as much of its starting error as is gone."""
     joint.gap = length(vec(joint.error)) if joint.pinned else 0.0
+    joint.tilt = 0.0
     for part in parts:
-        joint.gap = max(
-            joint.gap, _violation(part) * (1.0 if part.measure == SLIDE else joint.lever)
-        )
+        joint.gap = max(joint.gap, _violation(part) * _lever(joint, part))
+        joint.tilt = max(joint.tilt, 0.0 if part.measure == SLIDE else _violation(part))
     joint.excused = min(joint.excused, joint.gap)
-    if joint.excused < joint.tolerance:
-        joint.excused = 0.0
-    joint.push_limit = push_limit(joint.lever, joint.tolerance, joint.excused)
+    joint.gentle_speed = speed_after(GENTLE_FALL * joint.tolerance)
+    joint.push_limit = ease_speed(joint.lever, joint.tolerance, joint.excused)
+    if joint.excused < 0.02 * joint.tolerance:
+        joint.excused, joint.push_limit = 0.0, speed_after(joint.lever)
 
 
 @inline
-def finish(joint: Record, parts: np.ndarray, substep: float) -> None:
+def finish(joint: Record, parts: np.ndarray, substep: float, step: float) -> None:
+    before = joint.excused
     excuse(joint, parts)
+    joint.stalled += step if before - joint.excused < joint.tolerance * step else -joint.stalled
+    if joint.stalled > MAX_STALL:
+        joint.excused = 0.0
     put(joint.force, vec(joint.force) * (1.0 / substep))
     for part in parts:
         part.force /= substep
@@ -132,15 +142,13 @@ def _set_aside(
         write_twist(field, _pushed(read_twist(field), b, linear * sign, on_b * sign))
 
 
-@function
-def update(joint: Record, parts: np.ndarray, rows: np.ndarray, blocks: np.ndarray) -> None:
+@inline
+def update(joint: Record, parts: np.ndarray, rows: np.ndarray) -> None:
     """Makes the errors, Jacobians and masses for where the bodies are now."""
-    i, j = joint.row_a, joint.row_b
-    a, b = _end(blocks, i), _end(blocks, j)
-    turn_a = quat(blocks[i // WIDTH].rotation[:, i % WIDTH])
-    turn_b = quat(blocks[j // WIDTH].rotation[:, j % WIDTH])
+    row_a, row_b = rows[joint.row_a], rows[joint.row_b]
+    a, b, turn_a, turn_b = _end(row_a), _end(row_b), quat(row_a.rotation), quat(row_b.rotation)
     arm_a, arm_b = rotate(turn_a, vec(joint.start_arm_a)), rotate(turn_b, vec(joint.start_arm_b))
-    offset = vec(joint.start_offset) + vec(rows[j].moved) - vec(rows[i].moved) + arm_b - arm_a
+    offset = vec(joint.start_offset) + vec(row_b.moved) - vec(row_a.moved) + arm_b - arm_a
     put(joint.arm_a, arm_a)
     put(joint.arm_b, arm_b)
     put(joint.error, offset)
@@ -149,7 +157,7 @@ def update(joint: Record, parts: np.ndarray, rows: np.ndarray, blocks: np.ndarra
         xx, yy, zz = p.xx + q.xx, p.yy + q.yy, p.zz + q.zz
         least = (xx + yy + zz) * 1e-9  # axes may be locked
         give = Symmetric(xx + least, yy + least, zz + least, p.xy + q.xy, p.xz + q.xz, p.yz + q.yz)
-        put(joint.mass, inverse(give))
+        put(joint.give, give)
     for part in parts:
         frame_a = compose(turn_a, quat(joint.start_frame_a))
         measure(part, joint, frame_a, compose(turn_b, quat(joint.start_frame_b)), offset)
@@ -161,39 +169,54 @@ def update(joint: Record, parts: np.ndarray, rows: np.ndarray, blocks: np.ndarra
     _set_aside(joint, parts, rows, a, b, -1.0)
 
 
-@function
-def solve(
-    joint: Record, parts: np.ndarray, rows: np.ndarray, blocks: np.ndarray, relax: bool, rate: float
-) -> None:
-    """One sweep. Unless it relaxes, it corrects errors too. `rate` is substeps a second."""
-    end_a, end_b = _end(blocks, joint.row_a), _end(blocks, joint.row_b)
+@inline
+def solve(joint: Record, parts: np.ndarray, rows: np.ndarray, relax: bool, rate: float) -> None:
+    """Sweeps once, or after a jolt until it has settled. `rate` is substeps a second."""
+    end_a, end_b = _end(rows[joint.row_a]), _end(rows[joint.row_b])
     a, b = read_twist(rows[joint.row_a].velocity), read_twist(rows[joint.row_b].velocity)
     bias = 0.0 if relax else BIAS * rate
-    leak = 0.0 if relax or joint.excused > 0.0 else LEAK
+    leak = 0.0 if relax else LEAK
 
-    for part in parts:
-        linear, about_a, about_b = vec(part.linear), vec(part.angular_a), vec(part.angular_b)
-        speed = dot(linear, b.linear - a.linear) + dot(about_b, b.angular) - dot(about_a, a.angular)
-        limit = joint.push_limit / (1.0 if part.measure == SLIDE else joint.lever)
-        error = _violation(part)  # negative: the room that is left
-        # A row that touches a bound pushes one way; one with no room between its bounds, both.
-        sign = 1.0 if part.value - part.lower < part.upper - part.value else -1.0
-        wanted = min(error * bias, limit) if error >= 0.0 else error * rate
-        kept = part.force * sign * (1.0 - leak if error >= 0.0 else 1.0)
-        least = -math.inf if part.lower == part.upper else 0.0
-        change = max(kept + (wanted - speed * sign) * part.mass, least) * sign - part.force
-        part.force += change
-        a = _pushed(a, end_a, linear * -change, about_a * -change)
-        b = _pushed(b, end_b, linear * change, about_b * change)
+    jolt = joint.gentle_speed * (SETTLED if joint.excused else 1.0)
+    for _ in range(MAX_SWEEPS):
+        unsettled = False
+        for part in parts:
+            linear, about_a, about_b = vec(part.linear), vec(part.angular_a), vec(part.angular_b)
+            # A row that touches a bound pushes one way; one with no room between its bounds, both.
+            sign = 1.0 if part.value - part.lower < part.upper - part.value else -1.0
+            speed = dot(about_b, b.angular) - dot(about_a, a.angular)
+            speed = sign * (speed + dot(linear, b.linear - a.linear))
+            error, lever = _violation(part), _lever(joint, part)  # negative: the room that is left
+            force = part.force * sign
+            spring = min(
+                error * bias * part.mass - force * leak, joint.push_limit / lever * part.mass
+            )
+            force += (spring if error >= 0.0 else error * rate * part.mass) - speed * part.mass
+            # While it eases out, a limit also holds back, or the easing would leave a speed.
+            easing = relax and joint.excused and error > 0.0 and speed * lever < joint.push_limit
+            if part.lower < part.upper and not easing:
+                force = max(force, 0.0)
+            change = force * sign - part.force
+            part.force += change
+            a = _pushed(a, end_a, linear * -change, about_a * -change)
+            b = _pushed(b, end_b, linear * change, about_b * change)
+            unsettled |= abs(change) * lever > jolt * part.mass
 
-    if joint.pinned:
-        arm_a, arm_b = vec(joint.arm_a), vec(joint.arm_b)
-        velocity = b.linear + cross(b.angular, arm_b) - a.linear - cross(a.angular, arm_a)
-        closing = ZERO if relax else clamp_length(vec(joint.error) * bias, joint.push_limit)
-        impulse = -times(symmetric(joint.mass), velocity + closing) - vec(joint.force) * leak
-        put(joint.force, vec(joint.force) + impulse)
-        a = _pushed(a, end_a, -impulse, cross(impulse, arm_a))
-        b = _pushed(b, end_b, impulse, cross(arm_b, impulse))
+        if joint.pinned:
+            arm_a, arm_b = vec(joint.arm_a), vec(joint.arm_b)
+            velocity = b.linear + cross(b.angular, arm_b) - a.linear - cross(a.angular, arm_a)
+            if not relax:
+                spring = (
+                    vec(joint.error) * bias + times(symmetric(joint.give), vec(joint.force)) * leak
+                )
+                velocity += clamp_length(spring, joint.push_limit)
+            impulse = -times(inverse(symmetric(joint.give)), velocity)
+            put(joint.force, vec(joint.force) + impulse)
+            a = _pushed(a, end_a, -impulse, cross(impulse, arm_a))
+            b = _pushed(b, end_b, impulse, cross(arm_b, impulse))
+        if not unsettled:
+            break
+        jolt = joint.gentle_speed * SETTLED
 
     if joint.moves_a:
         write_twist(rows[joint.row_a].velocity, a)

@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from ..constants import BOUNCE_SWEEPS
 from ..layout import Contacts, Joints
 from ..native.algebra import Record
 from ..native.jit import inline, kernel
 from ..native.lanes import WIDTH
+from ..native.records import prefetch
 from ..native.team import claim
 from . import bundles, contacts, integrator, joints
 from .coloring import COLORS, OVERFLOW
 from .contacts import BOUNCE, RELAX, SOLVE
-from .tables import FIRST_BODY_ROW, Tables
+from .tables import BUNDLE_LINES, FIRST_BODY_ROW, Tables
 
 # A row of a schedule: what to do, to which range of items, and the fewest that make a task.
 KICK, DRIFT, JOINTS, CONTACTS = range(4)
 WHAT, PHASE, FIRST, COUNT, GRAIN = range(5)
 MAX_STAGES = 5 * COLORS + 2
 
-BODIES_PER_TASK, BLOCKS_PER_TASK, JOINTS_PER_TASK, BUNDLES_PER_TASK = 64, 8, 16, 4
+BODIES_PER_TASK, BLOCKS_PER_TASK, JOINTS_PER_TASK, BUNDLES_PER_TASK = 64, 8, 32, 8
+CACHED_BUNDLES = 64  # so few stay in the cache, and prefetching them is only a cost
 
 
 @inline
@@ -62,6 +63,27 @@ def _points(slot: Record) -> slice:
     return slice(slot.first_point, slot.first_point + slot.points)
 
 
+@inline
+def _prefetch_bundle(tables: Tables, i: int) -> None:
+    prefetch(tables.slots, i + 1, 3)
+    if i < len(tables.slots):
+        slot = tables.slots[i]
+        prefetch(tables.bundles, i, BUNDLE_LINES)
+        for k in range(slot.first_point, slot.first_point + slot.points):
+            prefetch(tables.points, k, 0)
+        for lane in range(WIDTH):
+            prefetch(tables.rows, slot.row_a[lane], 2)
+            prefetch(tables.rows, slot.row_b[lane], 2)
+
+
+@inline
+def _prefetch_joint(table: np.ndarray, order: np.ndarray, rows: np.ndarray, i: int) -> None:
+    if i + 2 < len(order):
+        prefetch(table, order[i + 2], 5)
+        prefetch(rows, table[order[i]].row_a, 6)
+        prefetch(rows, table[order[i]].row_b, 6)
+
+
 @kernel
 def set_up(
     board: np.ndarray,
@@ -76,12 +98,15 @@ def set_up(
     substep: float,
 ) -> None:
     """Loads bodies and constraints. `schedule` is the stages between KICK and DRIFT."""
+    extra = tables.extras[thread]
     while True:
         first, last = claim(board, thread, len(members), BODIES_PER_TASK)
         if first == last:
             break
         for i in range(first, last):
-            integrator.load_body(bodies[members[i]], tables, substep)
+            prefetch(bodies, members[min(i + 4, last - 1)], 6)
+            prefetch(tables.rows, FIRST_BODY_ROW + i + 4, 0)
+            integrator.load_body(bodies[members[i]], FIRST_BODY_ROW + i, tables, substep)
     for stage in schedule:
         while True:
             first, last = claim(board, thread, stage[COUNT], stage[GRAIN])
@@ -89,16 +114,34 @@ def set_up(
                 break
             for i in range(stage[FIRST] + first, stage[FIRST] + last):
                 if stage[WHAT] == CONTACTS:
-                    bundles.fill(i, bodies, touching, tables, substep)
-                    contacts.prepare(
-                        tables.bundles[i], tables.points[_points(tables.slots[i])], tables.rows
+                    _prefetch_bundle(tables, i + 1)
+                    bundles.prefetch_patches(
+                        tables.slots[min(i + 1, len(tables.slots) - 1)], touching
                     )
+                    slot, bundle = tables.slots[i], tables.bundles[i]
+                    points = tables.points[_points(slot)]
+                    bundles.fill(slot, bundle, points, touching, extra, tables.struck, substep)
+                    contacts.prepare(slot, bundle, points, tables.rows, extra)
                 else:
                     joint = joined.joints[order[i]]
                     parts = joined.rows[_parts(joint)]
-                    joints.start(joint, parts, bodies[joint.a], bodies[joint.b], substep)
-                    joints.update(joint, parts, tables.rows, tables.blocks)
+                    joints.start(joint, parts, bodies, tables, substep)
+                    joints.update(joint, parts, tables.rows)
                     joints.excuse(joint, parts)
+
+
+@inline
+def _sweep(
+    tables: Tables, i: int, extra: Record, phase: int, substep: float, elapsed: float
+) -> None:
+    slot, bundle, rows = tables.slots[i], tables.bundles[i], tables.rows
+    points = tables.points[_points(slot)]
+    if phase == RELAX:
+        contacts.update_gaps(slot, bundle, points, rows, elapsed)
+    if phase != BOUNCE or (
+        bundle.bounces and contacts.find_bounces(slot, bundle, points, rows, substep, extra)
+    ):
+        contacts.solve(slot, bundle, points, rows, phase, substep, extra)
 
 
 @kernel
@@ -109,12 +152,11 @@ def iterate(
     order: np.ndarray,
     joined: Joints,
     tables: Tables,
-    targets: np.ndarray,
     substep: float,
     substeps: int,
 ) -> None:
-    rows, blocks, own = tables.rows, tables.blocks, targets[thread]
-    for done in range(substeps):
+    rows, blocks, extra = tables.rows, tables.blocks, tables.extras[thread]
+    for done in range(1, substeps + 1):
         for stage in schedule:
             what, phase = stage[WHAT], stage[PHASE]
             while True:
@@ -128,27 +170,17 @@ def iterate(
                     elif what == DRIFT:
                         integrator.drift(blocks[i], rows, substep)
                     elif what == JOINTS:
+                        if len(order) > WIDTH * CACHED_BUNDLES:
+                            _prefetch_joint(joined.joints, order, rows, i + 2)
                         joint = joined.joints[order[i]]
                         parts = joined.rows[_parts(joint)]
                         if phase == RELAX:
-                            joints.update(joint, parts, rows, blocks)
-                        joints.solve(joint, parts, rows, blocks, phase == RELAX, 1.0 / substep)
+                            joints.update(joint, parts, rows)
+                        joints.solve(joint, parts, rows, phase == RELAX, 1.0 / substep)
                     else:
-                        bundle, points, sweeps = (
-                            tables.bundles[i],
-                            tables.points[_points(tables.slots[i])],
-                            1,
-                        )
-                        if phase == RELAX:
-                            contacts.update_gaps(bundle, points, rows, (done + 1) * substep)
-                        elif phase == BOUNCE:
-                            sweeps = BOUNCE_SWEEPS if bundle.bounces else 0
-                            if sweeps and not contacts.find_bounces(
-                                bundle, points, rows, substep, own
-                            ):
-                                sweeps = 0
-                        for _ in range(sweeps):
-                            contacts.solve(bundle, points, rows, phase, substep, own)
+                        if len(tables.slots) > CACHED_BUNDLES:
+                            _prefetch_bundle(tables, i + 1)
+                        _sweep(tables, i, extra, phase, substep, done * substep)
 
 
 @kernel
@@ -164,17 +196,34 @@ def wind_up(
     substep: float,
     step: float,
 ) -> None:
-    """Stores the results of bodies, joints and contacts, which are independent: one stage."""
-    counts = len(members), len(members) + len(order), len(members) + len(order) + len(tables.slots)
-    while True:
-        first, last = claim(board, thread, counts[2], BODIES_PER_TASK)
-        if first == last:
-            return
-        for i in range(first, last):
-            if i < counts[0]:
-                integrator.store_body(bodies[members[i]], tables, substep, step)
-            elif i < counts[1]:
-                joint = joined.joints[order[i - counts[0]]]
-                joints.finish(joint, joined.rows[_parts(joint)], substep)
-            else:
-                bundles.empty(i - counts[1], touching, tables, substep)
+    """Stores the results of bodies, joints and contacts, in a stage for each."""
+    for what, count, grain in (
+        (DRIFT + 0, len(members), BODIES_PER_TASK + 0),
+        (JOINTS + 0, len(order), JOINTS_PER_TASK + 0),
+        (CONTACTS + 0, len(tables.slots), BUNDLES_PER_TASK + 0),
+    ):
+        while True:
+            first, last = claim(board, thread, count, grain)
+            if first == last:
+                break
+            for i in range(first, last):
+                if what == DRIFT:
+                    prefetch(bodies, members[min(i + 4, last - 1)], 0)
+                    integrator.store_body(
+                        bodies[members[i]], FIRST_BODY_ROW + i, tables, substep, step
+                    )
+                elif what == JOINTS:
+                    joint = joined.joints[order[i]]
+                    joints.finish(joint, joined.rows[_parts(joint)], substep, step)
+                else:
+                    bundles.prefetch_patches(tables.slots[min(i + 1, last - 1)], touching)
+                    slot, bundle = tables.slots[i], tables.bundles[i]
+                    bundles.empty(
+                        slot,
+                        bundle,
+                        tables.points[_points(slot)],
+                        touching,
+                        bodies,
+                        1.0 / substep,
+                        step,
+                    )

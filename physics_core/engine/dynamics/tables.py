@@ -4,18 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..layout import MAX_POINTS
 from ..native.algebra import Record, Vec3, put, vec
 from ..native.jit import inline
 from ..native.lanes import WIDTH, gather, scatter
-from ..native.records import FLAG, INT, record, wide
+from ..native.records import FLAG, INT, padded, record, wide
 
-# One body. Each field is a cache line: three linear values, three angular ones, and two unused.
+# One body. Each field is a cache line, of which up to six values are used: linear, then angular.
 ROW = record(
     velocity=wide(),
     moved=wide(),  # since the start of the step
     unconstrained=wide(),  # the velocity without the impulses that the next substep starts from
+    inverse_mass=wide(),
+    inverse_inertia=wide(),  # in world axes
+    rotation=wide(),  # since the start of the step
     kick=wide(),  # from gravity, each substep
     damping=wide(),
+    _pad=wide(),  # with an even number of lines, rows would crowd into few of the cache's sets
 )
 
 # The first rows belong to no body. STILL stands for all that do not move. The others take what is
@@ -23,46 +28,45 @@ ROW = record(
 STILL, FIRST_BODY_ROW = 0, 2 * WIDTH
 
 # Eight rows' rotation. Tensors are in world axes.
-BLOCK = record(
+BLOCK = padded(
     start_inertia=wide(6),
     inertia=wide(6),
-    inverse_inertia=wide(6),
-    inverse_mass=wide(3),
     free_axes=wide(3),
     rotation=wide(4),  # since the start of the step
     rows=wide(dtype=np.uint32),
-    _pad=wide(dtype=np.uint32),
 )
 
 # Eight patches that share no body that can be pushed.
-BUNDLE = record(
-    row_a=wide(dtype=np.uint32),
-    row_b=wide(dtype=np.uint32),
-    target_a=wide(dtype=np.uint32),  # where the result goes
-    target_b=wide(dtype=np.uint32),
+BUNDLE = padded(
+    rolls=FLAG,
+    bounces=FLAG,
+    slips=FLAG,  # some surface moves on its body
+    _to_next_line=(np.uint8, 61),
     basis=wide(9),  # the normal and two tangents
     inverse_mass_a=wide(3),
     inverse_mass_b=wide(3),
     inverse_inertia_a=wide(6),
     inverse_inertia_b=wide(6),
-    surface_velocity=wide(3),
     push_limit=wide(),
+    gentle_speed=wide(),
+    usual_impulse=wide(),
+    total_impulse=wide(),  # along the normal, over the step so far
+    jolt=wide(),  # a change of speed that calls for more sweeps
+    # The rest is read only where one of the flags is set.
     restitution=wide(),
-    bounce_speed=wide(),
+    surface_velocity=wide(3),  # along the basis
     rolling_arm=wide(),
     rolling_mass=wide(),
     rolling_impulse=wide(3),
-    rolls=FLAG,
-    bounces=FLAG,
-    _pad=(np.uint8, 62),
 )
+BUNDLE_LINES = 33  # that every sweep reads
 
 # One point of each of a bundle's patches. Triples are along the bundle's basis.
 BUNDLE_POINT = record(
     arm_a=wide(3),
     arm_b=wide(3),
     impulse=wide(3),
-    response=wide(3),  # the change of velocity for a unit of normal impulse
+    coupling=wide(2),  # the change of tangent velocity for a unit of normal impulse
     normal_mass=wide(),
     tangent_mass=wide(),
     friction=wide(),
@@ -71,15 +75,38 @@ BUNDLE_POINT = record(
 )
 
 # What a bundle is made of. An empty lane has a negative pair.
-SLOT = record(pair=wide(dtype=INT), patch=wide(dtype=INT), first_point=INT, points=INT)
+SLOT = padded(
+    row_a=wide(dtype=np.uint32),
+    row_b=wide(dtype=np.uint32),
+    target_a=wide(dtype=np.uint32),  # where the result goes
+    target_b=wide(dtype=np.uint32),
+    first_point=INT,
+    points=INT,
+    pair=wide(dtype=INT),
+    patch=wide(dtype=INT),
+)
+
+# A thread's working space for the bundle in hand.
+EXTRA = record(
+    friction=wide(),
+    static_friction=wide(),
+    slip_squared=wide(),  # the squared speed past which a point is sliding
+    lead_a=wide(),  # how far ahead in time each body's arms are turned
+    lead_b=wide(),
+    leaving=wide(MAX_POINTS),  # the speed at which each point should bounce
+)
 
 
 class Tables(NamedTuple):
+    body_rows: np.ndarray  # each body's row
+    struck: bool  # whether the batch may take blows: see `contacts._forget`
+    first_guest: int  # the animated bodies' rows start here, after those that can be pushed
     rows: np.ndarray
     blocks: np.ndarray
     slots: np.ndarray
     bundles: np.ndarray
     points: np.ndarray
+    extras: np.ndarray
 
 
 class Twist(NamedTuple):
@@ -87,6 +114,11 @@ class Twist(NamedTuple):
 
     linear: Vec3
     angular: Vec3
+
+
+@inline
+def is_pushable(tables: Tables, row: int) -> bool:
+    return FIRST_BODY_ROW <= row < tables.first_guest
 
 
 @inline

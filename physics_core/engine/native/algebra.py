@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from .jit import INLINE, inline
+from .lanes import select
 
 Real = Any  # a float, or eight of them
 Record = Any  # one element of a structured array: see `layout`
@@ -159,7 +160,8 @@ def clamp_length(a: Vec3, limit: Real) -> Vec3:
 @inline
 def perpendicular(n: Vec3) -> Vec3:
     """A unit vector at right angles to the unit vector `n`."""
-    return unit(Vec3(n.y, -n.x, 0.0) if abs(n.z) < 0.7 else Vec3(0.0, n.z, -n.y))
+    flat = n.z * n.z < 0.5
+    return unit(Vec3(select(flat, n.y, 0.0), select(flat, -n.x, n.z), select(flat, 0.0, -n.y)))
 
 
 @inline

@@ -112,7 +112,8 @@ def _vector_at(builder: ir.IRBuilder, address: ir.Value, offset: Any) -> ir.Valu
 
 def _rows(context: Any, builder: ir.IRBuilder, field: Any, value: ir.Value) -> list[ir.Value]:
     data = context.make_array(field)(context, builder, value).data
-    return [_vector_at(builder, data, k * _ROW_BYTES) for k in range(field.nitems // WIDTH)]
+    count = 1 if field.ndim == 1 else field.shape[0]
+    return [_vector_at(builder, data, k * _ROW_BYTES) for k in range(count)]
 
 
 def _loaded_type(field: Any) -> Any:
@@ -179,7 +180,8 @@ def scatter(_: Any, table: Any, name: Any, indices: Any, columns: Any) -> Any:
     """The reverse of `gather`."""
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> None:
-        rows = _transpose(builder, cgutils.unpack_tuple(builder, args[3]) + [_VECTOR(None)] * 2)
+        unused = [_VECTOR(None)] * (WIDTH - len(columns))
+        rows = _transpose(builder, cgutils.unpack_tuple(builder, args[3]) + unused)
         for value, row in zip(rows, _picked(context, builder, sig, args), strict=True):
             builder.store(value, row, align=8)
 

@@ -10,6 +10,7 @@ cache. The scheme is that of Box2D's solver.
 import os
 import sys
 import threading
+import time
 from queue import SimpleQueue
 from typing import Any
 
@@ -22,6 +23,10 @@ from .jit import function
 MAX_THREADS = 16
 MAX_TASKS = 64
 SPINS = 2000  # a few microseconds; after that a waiting thread lets others have its core
+
+# In seconds: calls that are long enough to tell whether the cores are shared, how much of them
+# decides it, and the longest wait before all helpers are tried again.
+LONG_CALL, WINDOW, MAX_PATIENCE = 0.001, 0.06, 2.0
 
 # The board has a cache line for each task, one for the totals, and one for each thread.
 _TOTALS, _THREADS = MAX_TASKS, MAX_TASKS + 1
@@ -93,7 +98,9 @@ class Team:
     def __init__(self, threads: int | None) -> None:
         affinity = getattr(os, "sched_getaffinity", None)
         cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-        self.size = min(threads or cores, MAX_THREADS)
+        self.size = self._useful = min(threads or cores, MAX_THREADS)
+        self._busy = self._offered = 0.0
+        self._retry, self._patience = 0.0, WINDOW
 
     def run(self, kernel: Any, threads: int, *arguments: Any) -> None:
         """Calls `kernel(board, thread, *arguments)` on up to `threads` threads.
@@ -101,7 +108,11 @@ class Team:
         A late helper may read the arguments that size the stages after this has returned, so
         those must never change.
         """
-        threads = max(min(threads, self.size), 1)
+        started, used = time.perf_counter(), 0.0
+        if self._useful < self.size and started > self._retry:
+            self._useful = self.size
+        if (threads := max(min(threads, self._useful), 1)) > 1:
+            used = time.process_time()
         board = np.zeros((_THREADS + threads, 8), np.int64)
         board[_THREADS:, _TEAM] = threads
         for helper in range(1, threads):
@@ -110,6 +121,19 @@ class Team:
                 threading.Thread(target=_help, args=_inboxes[-1:], daemon=True).start()
             _inboxes[helper - 1].put((kernel, board, helper, *arguments))
         kernel(board, 0, *arguments)
+        if threads > 1 and (took := time.perf_counter() - started) > LONG_CALL:
+            self._review(threads, took, time.process_time() - used)
+
+    def _review(self, threads: int, took: float, used: float) -> None:
+        """Does without helpers that get no core: one that stops in mid-task holds up the rest."""
+        self._busy, self._offered = self._busy + used, self._offered + took * threads
+        if self._offered > WINDOW * threads:
+            cores = threads * self._busy / self._offered
+            crowded = cores < threads - 0.4
+            self._patience = min(4 * self._patience, MAX_PATIENCE) if crowded else WINDOW
+            if crowded:
+                self._useful, self._retry = max(int(cores), 1), time.perf_counter() + self._patience
+            self._busy = self._offered = 0.0
 
 
 def _help(inbox: SimpleQueue) -> None:

@@ -10,6 +10,7 @@ from ...model import Model
 from ...model.mass import mass_properties
 from ...model.scene import QUALITIES
 from ..layout import BODY
+from ..native.records import aligned
 from .shapes import PackedShape, ShapePacker
 
 
@@ -49,7 +50,7 @@ def pack_bodies(model: Model, packer: ShapePacker) -> tuple[np.ndarray, list[Pac
             )
         )
 
-    table = np.zeros(len(rows) + 1, BODY)
+    table = aligned(len(rows) + 1, BODY)
     table["rotation"][:, 0], table["size"], table["inertia"][:, :3] = 1, 1, 1
     if rows:
         bodies = table[:-1]

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from ...model import BallJoint, FixedJoint, HingeJoint, Model, PrismaticJoint
+from ..collision.broad_phase import key
 from ..layout import JOINT, JOINT_ROW, SLIDE, SWING, TILT, TWIST, Joints
+from ..native.records import aligned
 
 X, Y, Z = range(3)
 Row = tuple[int, int, tuple[float, float] | None]  # measure, axis, bounds; None leaves it free
@@ -37,7 +39,7 @@ PARTS: dict[type, Callable[[Any], tuple[bool, list[Row]]]] = {
 def pack_joints(model: Model, bodies: np.ndarray) -> Joints:
     index = {name: i for i, name in enumerate([*(body.id for body in model.bodies), None])}
     rows: list[tuple] = []
-    joints, entries = np.zeros(len(model.joints), JOINT), []
+    joints, entries = aligned(len(model.joints), JOINT), []
     for joint in model.joints:
         pinned, parts = PARTS[type(joint)](joint)
         bounded = [(measure, axis, *bounds) for measure, axis, bounds in parts if bounds]
@@ -79,5 +81,4 @@ def _nearest_start(rows: np.ndarray) -> np.ndarray:
 def exclusions(model: Model, joints: np.ndarray) -> np.ndarray:
     """The keys of the pairs that a joint keeps from colliding."""
     apart = np.array([not joint.collide for joint in model.joints], bool)
-    a, b = joints["a"][apart].astype(np.int64), joints["b"][apart].astype(np.int64)
-    return np.minimum(a, b) << 32 | np.maximum(a, b)
+    return key(joints["a"][apart], joints["b"][apart])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.physics_core import worker
+from kiln.physics_core.geometry import quaternions
 from mathutils import Matrix
 from pytest import approx
 
@@ -34,6 +35,20 @@ def test_free_fall_at_any_frame_rate(studio, fps, base):
     assert -np.diff(path(studio, ball)[:, 2], 2).mean() == approx(9.81 * (base / fps) ** 2, 5e-4)
 
 
+@pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
+@pytest.mark.parametrize("axis", [2, 1])
+def test_many_turns(studio, mode, axis):
+    studio.scene.frame_end, studio.scene.kiln.gravity = 49, (0, 0, 0)
+    cube = studio.box(rotation_mode=mode)
+    cube.kiln.body.spin[axis] = math.radians(720)
+    api.bake()
+    turns = [Matrix(studio.world(cube, f / 2).tolist()).to_quaternion() for f in range(2, 99)]
+    steps = quaternions.multiply(turns[1:], quaternions.conjugate(turns[:-1]))
+    assert np.degrees(quaternions.to_rotation_vector(steps))[:, axis] == approx(15, abs=1)
+    if mode == "XYZ":
+        assert math.degrees(cube.rotation_euler[axis]) == approx(1440, rel=0.01)
+
+
 def test_animated_then_released(studio):
     cube = studio.box()
     studio.key(cube, "location", {1: (0, 0, 0), 13: (3, 0, 2)})
@@ -43,6 +58,19 @@ def test_animated_then_released(studio):
     assert studio.place(cube, 7) == approx([1.5, 0, 1], abs=1e-5)
     assert studio.place(cube, 25) - (3, 0, 2) == approx([3, 0, 0.774], abs=0.03)
     assert cube.rotation_euler.z - 1.5 == approx(1.5, rel=0.01)
+
+
+def test_a_parented_body_ignores_its_parents_motion(studio):
+    studio.scene.frame_end = 48
+    parent = studio.add("Parent", rotation_euler=(0, 0, math.pi / 2), scale=(2, 2, 2))
+    studio.key(parent, "location", {12: (5, 0, 2), 48: (6.5, 0, 2)})
+    cube = studio.box(size=0.5, at=(0, 2.5, 0.5), parent=parent)
+    api.add_ground()
+    api.bake()
+    places = path(studio, cube)
+    assert places[0] == approx([0, 0, 3], abs=1e-5)
+    assert abs(places[:, :2]).max() < 1e-3 and places[-1, 2] == approx(0.5, abs=5e-3)
+    assert cube.dimensions[:] == approx((1, 1, 1)) and cube.parent == parent
 
 
 def test_baking_again_after_a_change(studio):

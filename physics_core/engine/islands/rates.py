@@ -1,0 +1,124 @@
+"""Chooses each island's steps and substeps, from its motion and from the errors that it makes.
+
+A step finds contacts; a substep solves them. Sag and joint gaps fall with the square of the
+substep, and overlap that comes as a surprise falls with the step. All of it is counted in steps,
+never in seconds of work, so a bake gives the same bits on any machine that rounds alike.
+"""
+
+import math
+
+import numpy as np
+
+from ..constants import IMPACT, REFERENCE_GRAVITY
+from ..native.algebra import Record
+from ..native.jit import function, inline, kernel
+
+AIM = 0.6  # of the limit: rates are set for this much error, so that few ticks are done again
+HALF_LIFE = 0.15  # seconds, of the memory of an error
+HYSTERESIS = 0.55  # a rate is kept until this share of it would do
+CALM_SPEED = 0.3  # an island that is slower than this gets no allowance for impact
+
+# The rest are for a tolerance of 0.2% of a body's size, and scale with the root of that.
+NORMAL_SHARE = 0.002
+TURN_PER_STEP = 0.1  # radians, of a body that is near another, if the island can spare the work
+MAX_TURN_PER_STEP = 0.6  # and if it cannot
+TURN_PER_SUBSTEP = 0.05
+MAX_STEP_RATE = 4000.0
+MAX_RATE = 200_000.0
+
+# Work is substeps a second times constraints.
+SPARE_WORK = 0.3e6  # an island is given this much unasked, up to GENEROSITY times its need
+GENEROSITY = 10.0
+LUXURY = 3.0  # and up to this many times the rate that its errors call for
+PATH_WORK = 3e6  # while it moves, no more than this is spent on sums along stacks and chains
+MAX_WORK = 1e8
+
+
+@inline
+def _effort(island: Record) -> float:
+    return math.sqrt(NORMAL_SHARE / min(max(island.share, 1e-5), 0.1))
+
+
+@inline
+def _affordable(island: Record, work: float) -> float:
+    """The rate that this much work buys. A coarse tolerance asks for speed, and gets less still."""
+    effort = _effort(island)
+    return work * effort * min(effort, 1.0) / max(island.constraints, 1)
+
+
+@inline
+def _rung(count: float) -> int:
+    """Rounds up to 1, 2, 3, 4, 6, 8, 12…, so that many islands can share a batch."""
+    rung = 1
+    while rung < count * (1 - 1e-9) and rung < 1 << 20:
+        rung += rung // 3 if rung % 3 == 0 else max(rung // 2, 1)
+    return rung
+
+
+@function
+def _counts(island: Record, tick: float) -> tuple[int, int]:
+    """The steps in a tick, and the substeps in a step."""
+    effort = _effort(island)
+    step_rate = min(island.contact_spin * effort / TURN_PER_STEP, _affordable(island, SPARE_WORK))
+    step_rate = max(
+        step_rate,
+        island.contact_spin * max(effort, 0.5) / MAX_TURN_PER_STEP,
+        island.wanted_step_rate,
+    )
+    steps = _rung(min(step_rate, MAX_STEP_RATE * effort) * tick)
+
+    rate = max(island.spin * effort / TURN_PER_SUBSTEP, island.wanted_rate)
+    if island.constraints or island.contact_spin:
+        # Contacts are springs. At the first of these rates a stack of like bodies sags by a fifth
+        # of a tolerance, and below the second a column of them buckles under its own weight.
+        need = math.sqrt(REFERENCE_GRAVITY / island.tolerance) * max(island.depth, 1)
+        rate = max(rate, need * math.sqrt(island.share * island.depth))
+        generous = need * GENEROSITY * (4.0 if island.bouncy else 1.0)
+        rate = max(rate, min(generous, _affordable(island, SPARE_WORK)))
+        if island.jointed:  # a swing loses energy in proportion to the substep
+            rate = max(rate, min(generous / max(island.depth, 1), _affordable(island, PATH_WORK)))
+        if island.speed < CALM_SPEED:
+            rate = max(rate, need)
+    if HYSTERESIS * island.rate < rate <= island.rate:
+        rate = island.rate
+    rate = min(rate, MAX_RATE * effort, MAX_WORK * effort / max(island.constraints, 1))
+    return steps, _rung(rate * tick / steps)
+
+
+@kernel
+def choose(islands: np.ndarray, tick: float) -> None:
+    for island in islands:
+        island.steps, island.substeps = _counts(island, tick)
+        island.pending = True
+
+
+@kernel
+def judge(islands: np.ndarray, tick: float, may_redo: bool) -> bool:
+    """Learns from the errors of the pending islands. Returns whether any must do the tick again."""
+    again = False
+    for island in islands:
+        if not island.pending:
+            continue
+        rate, calm = island.steps * island.substeps / tick, island.speed < CALM_SPEED
+        aim = AIM * (1.0 if calm else IMPACT)
+        for_points = rate * math.sqrt(min(island.soft_error / aim, 64.0))
+        for_paths = rate * math.sqrt(min(island.path_error / aim, 64.0))
+        if not calm:
+            for_paths = min(for_paths, _affordable(island, PATH_WORK))
+        for_luxury = min(for_paths * LUXURY, _affordable(island, SPARE_WORK))
+        for_surprise = island.steps / tick * min(island.surprise / (AIM * IMPACT), 4.0)
+        island.wanted_rate = max(island.wanted_rate, for_points, for_paths, for_luxury)
+        island.wanted_step_rate = max(island.wanted_step_rate, for_surprise)
+
+        steps, substeps = _counts(island, tick)
+        finer = steps > island.steps or steps * substeps > island.steps * island.substeps
+        far_off = max(for_paths, for_luxury if calm else 0.0) > 2.0 * rate
+        island.pending = may_redo and finer and (island.error > IMPACT or far_off)
+        if island.pending:
+            island.steps, island.substeps, again = steps, substeps, True
+        else:
+            fading = 0.5 ** (tick / HALF_LIFE)
+            island.rate = rate
+            island.wanted_rate *= fading
+            island.wanted_step_rate *= fading
+    return again
