@@ -12,6 +12,7 @@ from ..properties.objects import role_of, take_on
 from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
 from ..read.colliders import PRIMITIVES
+from ..read.fits import made_by
 from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
@@ -26,8 +27,9 @@ def add_bodies(
     """Returns those that are now bodies: cameras, lights and the like are passed over.
 
     An Empty takes the meshes under it as its parts, unless one of those is given too.
+    A part that is given with its body stays a part. A generated collider stands for its body.
     """
-    objects, type = editable(objects), chosen(type, BODY_TYPES, "body type")
+    objects, type = _wholes(editable(objects)), chosen(type, BODY_TYPES, "body type")
     shape = shape and chosen(shape, SHAPES, "shape")
     given, under = set(objects), _meshes_under_empties(scene or bpy.context.scene, objects)
     bodies = []
@@ -97,11 +99,15 @@ def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
 def copy_settings(
     source: bpy.types.Object, objects: Objects, *, scene: Scene | None = None
 ) -> None:
-    """A body's or part's settings go to meshes. A joint's go to joints, which keep their bodies."""
+    """A body's or part's settings go to meshes. A joint's go to joints, which keep their bodies.
+
+    Parts are not copied, so the Compound shape is neither given nor replaced.
+    """
     if (role := role_of(source)) == "NONE":
         raise KilnError(f"{subject(source)} has no physics to copy; make it a body first")
     groups = {"BODY": ("body", "collider"), "PART": ("collider",), "JOINT": ("joint",)}[role]
-    for ob in editable(objects):
+    objects = editable(objects)
+    for ob in _wholes(objects) if role == "BODY" else objects:
         has = role_of(ob)
         if ob == source or (has == "JOINT") != (role == "JOINT"):
             continue
@@ -109,10 +115,13 @@ def copy_settings(
             if not _has_geometry(ob):
                 continue
             ob.kiln.role = role
+        kept = {"rna_type", "name", "body_a", "body_b", "to_world"}
+        if "COMPOUND" in (source.kiln.collider.shape, ob.kiln.collider.shape):
+            kept.add("shape")
         for group in groups:
             given, taken = getattr(source.kiln, group), getattr(ob.kiln, group)
             for name in (prop.identifier for prop in given.bl_rna.properties):
-                if name not in ("rna_type", "name", "body_a", "body_b", "to_world"):
+                if name not in kept:
                     setattr(taken, name, getattr(given, name))
 
 
@@ -146,6 +155,15 @@ def parent_in_place(children: list, parent: bpy.types.Object, scene: Scene) -> N
                 mount = child.matrix_world @ child.matrix_basis.inverted_safe()
             child.parent, child.parent_type = parent, "OBJECT"
             child.matrix_parent_inverse = into_parent @ mount
+
+
+def _wholes(objects: list) -> list[bpy.types.Object]:
+    """Select All and a box select take in colliders too, which must not fall out of their body."""
+    given, wholes = set(objects), []
+    for ob in objects:
+        body = body_of(ob) if role_of(ob) == "PART" else None
+        wholes.append(body if body and (body in given or made_by(ob)) else ob)
+    return editable(dict.fromkeys(wholes))
 
 
 def _has_geometry(ob: bpy.types.Object) -> bool:

@@ -8,7 +8,7 @@ from ...physics_core.errors import KilnError, naming
 from ..properties.joints import JOINT_TYPES
 from ..properties.objects import role_of
 from ..read import transforms
-from ..read.cast import Cast
+from ..read.cast import Cast, can_be
 from ..read.shapes import subject
 from ..read.stage import staged
 from ..write.joints import new_joint_object
@@ -25,7 +25,8 @@ def add_joint(
     """Joins two objects, or one to the world, and returns the joint's Empty.
 
     The dynamic one is held by the other. Of two that are alike, the shorter is, or else the first.
-    Those that are not bodies yet become a dynamic body and a fixed one.
+    Those that are not bodies yet become a dynamic body and a fixed one. If neither could move,
+    a fixed one becomes dynamic.
     """
     scene, type = scene or bpy.context.scene, chosen(type, JOINT_TYPES, "joint type")
     objects = list(dict.fromkeys(objects))
@@ -47,7 +48,7 @@ def add_joint(
             raise
         held, *others = _held_first(objects, new, solids)
         holder = others[0] if others else None
-        if held in new:
+        if held in new or not (can_be(held, "DYNAMIC") or can_be(held, "ANIMATED")):
             held.kiln.body.type = "DYNAMIC"
         frame = guess_frame(type, solids[held], solids.get(holder))
         homes = [home for home in held.users_collection if _is_open(home, scene)]
@@ -77,7 +78,9 @@ def _solids(scene: Scene, objects: list) -> dict[bpy.types.Object | None, Solid]
 
 def _held_first(objects: list, new: list, solids: dict) -> list:
     def firmness(ob: bpy.types.Object) -> int:
-        return 1 if ob in new else 0 if ob.kiln.body.type == "DYNAMIC" else 2
+        if ob in new:
+            return 1
+        return 0 if can_be(ob, "DYNAMIC") else 3 if can_be(ob, "ANIMATED") else 2
 
     first, last = objects[0], objects[-1]
     if firmness(first) != firmness(last):

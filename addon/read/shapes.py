@@ -175,5 +175,7 @@ def _material_of(source: bpy.types.Object) -> bpy.types.Material | None:
 
 def _why_empty(ob: bpy.types.Object) -> str:
     if ob.kiln.collider.shape == "COMPOUND":
+        if ob.kiln.fits:
+            return "its generated colliders were deleted, or not duplicated with it; press Refit"
         return "its shape is Compound, but it has no parts; add some, or choose another shape"
     return "its mesh is empty or missing; give it a mesh or parts, or remove its physics"

@@ -103,3 +103,32 @@ def test_enabling_loads_neither_the_compiler_nor_scipy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert "loaded: []" in result.stdout
+
+
+@pytest.mark.parametrize("select", [list, lambda objects: [ob for ob in objects if ob.parent]])
+def test_selected_colliders_stay_in_their_body(studio, select):
+    crate = studio.box(type=None)
+    api.fit([crate], "box")
+    assert api.add_bodies(select(studio.scene.objects)) == [crate]
+    assert [(body.id, body.type) for body in api.read_model().bodies] == [("Box", "dynamic")]
+
+
+def test_copying_settings_leaves_each_body_its_own_colliders(studio):
+    source, fitted, plain = (studio.box(name) for name in "ABC")
+    api.fit([source, fitted], "sphere")
+    source.kiln.body.gravity_scale = 2
+    for each in source, plain:
+        api.copy_settings(each, list(studio.scene.objects))
+        assert [body.gravity_scale for body in api.read_model().bodies] == [2, 2, 2]
+        assert [ob.kiln.collider.shape for ob in (fitted, plain)] == ["COMPOUND", "AUTO"]
+        assert fitted.children[0].kiln.collider.shape == "SPHERE"
+
+
+def test_a_duplicate_without_its_colliders_asks_for_a_refit(studio):
+    crate = studio.box()
+    api.fit([crate], "box")
+    studio.scene.collection.objects.link(copy := crate.copy())
+    with pytest.raises(api.KilnError, match=r"Box\.001.*Refit"):
+        api.read_model()
+    api.refit([copy])
+    assert len(api.read_model().bodies) == 2

@@ -84,3 +84,12 @@ def test_a_joint_that_cannot_be_made_changes_nothing(studio):
     with pytest.raises(api.KilnError, match='"Lamp"'):
         api.add_joint([door, lamp])
     assert door.kiln.role == "NONE" and len(studio.scene.objects) == 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("holder", ["FIXED", "ANIMATED"])
+def test_a_fixed_door_becomes_dynamic(studio, holder, order):
+    door = studio.box("Door", (1, 0.1, 2), at=(0.6, 0, 1), type="FIXED")
+    post = studio.box("Post", (0.2, 0.2, 3), at=(0, 0, 1.5), type=holder)
+    assert api.add_joint([door, post][::order]).kiln.joint.body_b == door
+    assert (door.kiln.body.type, post.kiln.body.type) == ("DYNAMIC", holder)
