@@ -44,6 +44,10 @@ def staged(scene: bpy.types.Scene, objects: list, frame: int) -> Iterator[Stage]
     """Goes to `frame` with `objects` evaluated, hidden or not, and then puts everything back."""
     with ExitStack() as undo:
         undo.callback(_return_to, scene, scene.frame_current, scene.frame_subframe)
+        if scene.render.frame_map_new != scene.render.frame_map_old:
+            # Time Stretching will stretch the baked keys too, so it must not be in them already.
+            undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+            _change(scene.render, "frame_map_new", scene.render.frame_map_old, undo)
         _reveal(scene, objects, undo)
         stage = Stage(scene)
         if scene != bpy.context.scene:  # its objects may not hold what was last evaluated

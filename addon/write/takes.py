@@ -70,8 +70,11 @@ def remove_take(scene: bpy.types.Scene, uid: str) -> None:
     settings = scene.kiln
     if settings.shown_take in (uid, ""):
         show_setup(scene)
+    # A linked copy of a scene shares its objects, and lists the same takes.
+    others = [s for s in bpy.data.scenes if s != scene and s.is_property_set("kiln")]
+    shared = {ob for other in others if take_with(other, uid) for ob in other.objects}
     for ob in scene.objects:
-        for owner in owners_in(ob) if ob.is_property_set("kiln") else ():
+        for owner in owners_in(ob) if ob.is_property_set("kiln") and ob not in shared else ():
             if (index := owner.kiln.takes.find(uid)) >= 0:
                 owner.kiln.takes[index].action = None
                 owner.kiln.takes.remove(index)

@@ -53,7 +53,7 @@ def after_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         forget()
         return
     shown = take_with(scene, scene.kiln.shown_take)
-    at_start = shown and scene.frame_current_final == shown.frame_start
+    at_start = shown and scene.frame_current_final <= shown.frame_start
     moved = []
     for update in depsgraph.updates:
         block = update.id.original

@@ -177,3 +177,13 @@ def test_keys_that_would_not_fit_in_memory_are_refused_at_once(studio):
     studio.scene.frame_end = 1_000_000
     with pytest.raises(api.KilnError, match="3,001 bodies on 1,000,000 frames.*GB"):
         api.bake()
+
+
+def test_time_stretching_is_left_to_playback(studio):
+    pusher = studio.box(type="ANIMATED")
+    studio.key(pusher, "location", {1: (1, 0, 0), 25: (25, 0, 0)})
+    plain = fingerprint(api.read_model())
+    studio.scene.render.frame_map_new = 200
+    studio.scene.frame_set(20)
+    assert fingerprint(api.read_model()) == plain
+    assert (studio.scene.render.frame_map_new, pusher.location.x) == (200, approx(10))

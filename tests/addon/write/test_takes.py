@@ -306,3 +306,23 @@ def test_removing_physics_gives_a_baked_body_back(studio, busy):
     api.remove_take(take)
     assert state(studio, busy) == before
     assert not api.read_model().bodies
+
+
+def test_baking_a_linked_copy_of_a_scene_keeps_the_originals_take(studio):
+    ob, original = studio.box(), studio.scene
+    studio.fly((1, 0, 0))
+    bpy.ops.scene.new(type="LINK_COPY")
+    api.remove_take(studio.fly((0, 1, 0)))
+    bpy.context.window.scene = original
+    api.show_take("Take 1")
+    assert studio.place(ob, 25) == approx([1, 0, 0])
+    api.remove_take("Take 1")
+    assert not bpy.data.actions
+
+
+def test_a_body_can_be_moved_before_the_first_frame(studio):
+    ob = studio.box()
+    studio.fly()
+    studio.scene.frame_set(0)
+    ob.location.y = 2
+    assert studio.body("Box").position == approx((0, 2, 0))
