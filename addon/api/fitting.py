@@ -59,8 +59,10 @@ def refit(objects: Objects, *, scene: Scene | None = None) -> list[Any]:
 
 def remove_fits(objects: Objects, *, scene: Scene | None = None) -> None:
     """Deletes generated colliders, and gives each object the shape and role that it had."""
+    generated, doomed = generated_in(scene or bpy.context.scene), []
     for ob in owners(objects):
-        remove_fit(ob, None, scene or bpy.context.scene)
+        doomed += _forget(ob, [each.name for each in fits_of(ob)], generated[ob])
+    colliders.delete(doomed)
 
 
 def stale_fits(ob: Object, *, scene: Scene | None = None) -> list[str]:
@@ -222,9 +224,8 @@ def fitted(objects: Objects, scene: Scene) -> list[Object]:
     return found
 
 
-def remove_fit(owner: Object, uid: str | None, scene: Scene) -> None:
-    """With no uid, all of them."""
-    uids = [each.name for each in fits_of(owner) if uid in (None, each.name)]
+def remove_fit(owner: Object, uid: str, scene: Scene) -> None:
+    uids = [each.name for each in fits_of(owner) if each.name == uid]
     colliders.delete(_forget(owner, uids, generated_in(scene)[owner]))
 
 

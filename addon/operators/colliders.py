@@ -45,6 +45,7 @@ def _object_or_mesh_mode(context: Context) -> str | None:
 class FitOperator(JobOperator):
     def finish(self, work: Fitting) -> str:
         fits = work.finish()
+        heat_maps.clear()
         for each in fits:
             if missed_tolerance(each):
                 self.report({"WARNING"}, f'"{each.id_data.name}" is not within its tolerance')

@@ -169,12 +169,13 @@ class FitReader:
         return ""
 
     def state(self, owner: Object, fit: Any) -> str:
-        """Changes when its colliders are edited, and so when a measurement is outdated."""
-        facts = []
+        """Changes with its colliders and sources, and so when a measurement is outdated."""
+        sources = self.sources(owner, fit)
+        facts = [s.digest.encode() + (s.matrix.round(3) + 0.0).tobytes() for s in sources]
         for part in self.parts(owner, fit):
             geometry = self._geometry(part, part.evaluated_get(self._depsgraph))
-            facts.append(part_facts(part, geometry))
-        return state_of(facts)
+            facts.append(_part_facts(part, geometry))
+        return hashlib.blake2b(b"".join(sorted(facts)), digest_size=12).hexdigest()
 
     @cached_property
     def _objects(self) -> set[Object]:
@@ -214,15 +215,11 @@ def generated_in(scene: bpy.types.Scene) -> dict[Object, list[Object]]:
     return found
 
 
-def part_facts(part: Object, geometry: Geometry | None) -> bytes:
+def _part_facts(part: Object, geometry: Geometry | None) -> bytes:
     collider = part.kiln.collider
     placement = np.array([part.matrix_basis, part.matrix_parent_inverse]).round(5) + 0.0
     settings = f"{role_of(part)} {collider.shape} {collider.axis}".encode()
     return placement.tobytes() + settings + (geometry.key if geometry else b"")
-
-
-def state_of(facts: list[bytes]) -> str:
-    return hashlib.blake2b(b"".join(sorted(facts)), digest_size=12).hexdigest()
 
 
 def subject_of(sources: list[Source], faces: str) -> tuple[Subject, list]:

@@ -91,7 +91,8 @@ def _fit(box: UILayout, each: Any, status: fit_status.Status | None) -> None:
         return
     column = box.column(align=True)
     labeled(column, "Parts").label(text=f"{status.parts:,}")
-    labeled(column, "Vertices").label(text=f"{status.vertices:,}")
+    if status.vertices:
+        labeled(column, "Vertices").label(text=f"{status.vertices:,}")
     edited = status.state != each.measured
     errors = column.column(align=True)
     errors.active = not (edited or status.stale)

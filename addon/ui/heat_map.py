@@ -9,18 +9,21 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
 from ...physics_core.errors import KilnError
+from ...physics_core.geometry.sampling import unit
+from ...physics_core.geometry.topology import area_vectors
 from .. import api
 from ..operators.colliders import heat_maps, shown_owner
 from .colliders import shown_heat_maps
 from .overlay import nudged_projection
 
 _UNCOVERED, _EXACT, _FILLED = np.array([(1.0, 0.05, 0.0), (0.8, 0.8, 0.8), (0.0, 0.15, 1.0)])
+_LIGHT = np.array([0.3, -0.5, 0.8])  # flat colors would hide the model's form
 
 _handles: list[Any] = []
 _drawn: list[Any] = []  # the maps on the GPU, and their batch
 
 
-def colors(values: np.ndarray) -> np.ndarray:
+def _colors(values: np.ndarray) -> np.ndarray:
     shares = values.reshape(-1, 1) / max(abs(values).max(), 1e-30)
     return _EXACT + abs(shares) * (np.where(shares > 0, _UNCOVERED, _FILLED) - _EXACT)
 
@@ -41,9 +44,10 @@ def _draw() -> None:
         return
     shader = gpu.shader.from_builtin("SMOOTH_COLOR")
     if not _drawn or list(map(id, _drawn[0])) != list(map(id, maps)):
-        points = np.concatenate([corners for _, corners, _ in maps]).reshape(-1, 3)
-        tints = colors(np.concatenate([values for _, _, values in maps]))
-        tints = np.c_[tints, np.full(len(tints), 0.85)]
+        corners = np.concatenate([corners for _, corners, _ in maps])
+        points, shades = corners.reshape(-1, 3), 0.75 + 0.25 * unit(area_vectors(corners)) @ _LIGHT
+        tints = _colors(np.concatenate([values for _, _, values in maps]))
+        tints = np.c_[tints * shades.repeat(3)[:, None], np.full(len(tints), 0.85)]
         content = {"pos": points.astype(np.float32), "color": tints.astype(np.float32)}
         _drawn[:] = maps, batch_for_shader(shader, "TRIS", content)
     gpu.state.blend_set("ALPHA")

@@ -29,11 +29,15 @@ class Convex:
 
     @cached_property
     def points(self) -> np.ndarray:
-        return self._hull.points[self._hull.vertices]
+        return self._hull.points[self._used]
+
+    @cached_property
+    def _used(self) -> np.ndarray:
+        return np.flatnonzero(np.bincount(self._hull.simplices.ravel()))
 
     @cached_property
     def triangles(self) -> np.ndarray:
-        triangles = np.searchsorted(self._hull.vertices, self._hull.simplices)
+        triangles = np.searchsorted(self._used, self._hull.simplices)
         outward = (area_vectors(self.points[triangles]) * self.planes[:, :3]).sum(axis=1)
         return flipped(triangles, outward < 0)
 

@@ -13,7 +13,7 @@ from .pieces import Piece, joint_hull
 from .splitting import snap
 
 _NEIGHBORS = 16
-_LONGEST_CHAIN = 12
+_LONGEST_CHAIN, _SETBACKS = 12, 1
 _LEAST_SHARE = 0.1  # of a neighbor: taking less than this leads nowhere
 
 
@@ -115,6 +115,7 @@ def _chain(
 ) -> tuple[list[Piece], list[Piece]] | None:
     """Some pieces, and one fewer that can stand for them."""
     old, new, taker = [start], list[Piece](), start
+    last, setbacks = 0.0, 0
     while len(old) <= _LONGEST_CHAIN:
         most, best = 0.0, None
         for giver in _nearest(taker, [p for p in pieces if p not in old], clearance.tolerance):
@@ -126,7 +127,9 @@ def _chain(
                     taker, giver, normal, max(most, _LEAST_SHARE), clearance
                 ):
                     most, best = share, (giver, normal)
-        if not best:
+        # A chain that will end well takes ever more of each neighbor, by and large.
+        last, setbacks = most, setbacks + (most < 0.9 * last)
+        if not best or setbacks > _SETBACKS:
             return None
         giver, normal = best
         for share in most * np.array([1, 0.97, 0.9, 0.75, 0.5]):
@@ -164,7 +167,7 @@ def _largest_share(
 ) -> float:
     """Of the giver's length along `normal`; zero if it is under `least`."""
     own = np.vstack([giver.vertices, giver.inner])
-    edges = np.array([giver.triangles.ravel(), giver.triangles[:, (1, 2, 0)].ravel()])
+    edges = giver.edges
 
     def fits(share: float) -> bool:
         over = own @ normal + _plane_at(giver, normal, share)[3]

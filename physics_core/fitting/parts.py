@@ -17,13 +17,14 @@ from .clearance import Clearance
 from .convex import Convex
 from .limits import MAX_PIECES, PRECISION
 from .pieces import Piece
+from .simplify import simplified
 from .splitting import Style, split
 
 _MOST_SHELLS = 200  # more loose parts than these are cut as one
 
 # Shares of the tolerance that may be left uncovered. They add up to less than one.
-_COARSENING, _THINNING, _DROPPING = 0.25, 0.3, 0.4
-_DENSE = 10_000  # triangles: a mesh of more is coarsened first
+_SIMPLIFYING, _THINNING, _DROPPING = 0.25, 0.3, 0.4
+_DENSE = 5000  # triangles: a mesh of more is simplified first
 
 # Styles are tried in turn while effort, counted in hulls, is left.
 _STYLES = [
@@ -129,6 +130,9 @@ def _volume(pieces: list[Piece]) -> float:
 def _shells(clearance: Clearance) -> list[Piece]:
     """The loose parts, facing outward. The lining of a sealed hollow stays with what it lines."""
     vertices, triangles = clearance.field.vertices, clearance.field.triangles
+    if len(triangles) > _DENSE:
+        alike = np.zeros(len(triangles), int)
+        triangles = simplified(vertices, triangles, alike, _SIMPLIFYING * clearance.tolerance)[0]
     groups = loose_parts(triangles)
     if len(groups) > _MOST_SHELLS:
         groups = [np.arange(len(triangles))]
@@ -144,10 +148,7 @@ def _shells(clearance: Clearance) -> list[Piece]:
                 shells[i] = outer_size, outer.plus(lining)
                 break
         else:
-            shell = Piece(points, faces if size >= 0 else faces[:, ::-1])
-            if len(triangles) > _DENSE:
-                shell = shell.coarsened(_COARSENING * clearance.tolerance / np.sqrt(3))
-            shells.append((size, shell))
+            shells.append((size, Piece(points, faces if size >= 0 else faces[:, ::-1])))
     return [shell for _, shell in shells]
 
 

@@ -6,7 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry.sampling import diagonal, unit
-from ..geometry.topology import area_vectors, compact, joined, loose_parts, unique_rows
+from ..geometry.topology import (
+    area_vectors,
+    compact,
+    edge_ends,
+    edge_keys,
+    joined,
+    loose_parts,
+    unique_rows,
+)
 from ..geometry.winding import Winding
 from .convex import Convex
 
@@ -28,6 +36,11 @@ class Piece:
     @cached_property
     def hull(self) -> Convex:
         return Convex(np.vstack([self.vertices, self.inner]))
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Each once, as a row of starts and a row of ends."""
+        return edge_ends(np.unique(edge_keys(self.triangles))).T
 
     def plus(self, other: "Piece", hull: Convex | None = None) -> "Piece":
         both = joined([(self.vertices, self.triangles), (other.vertices, other.triangles)])

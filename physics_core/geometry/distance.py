@@ -111,8 +111,9 @@ class Field:
         turns = np.zeros(len(far))
         if self.solid:
             turns = abs(self.winding(points[far]))
-            # The level across a hole may be nearer than any surface.
-            distances[far[turns >= 0.5]] *= -0.5 if self.winding.open_edges else -1
+            # The level across a hole may be nearer than any surface, so less depth is sure.
+            sure = (2 * turns - 1).clip(0, 1) ** 2 / (2 if self.winding.open_edges else 1)
+            distances[far[turns >= 0.5]] *= -sure[turns >= 0.5]
             far, turns = far[turns < 0.5], turns[turns < 0.5]
         for count, reach in (6, 6.0), (40, 0.7):
             doubt = far[(distances[far] > floor) & (distances[far] < reach * self._spacing)]
