@@ -7,6 +7,7 @@ A fault that the user can mend raises KilnError.
 from ...physics_core.errors import KilnError
 from ...physics_core.fitting import Recipe
 from ...physics_core.model import PRESETS
+from ...physics_core.worker import Cancelled
 from .adoption import Adoption, adopt, can_adopt
 from .baking import Bake, bake, start_bake
 from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
@@ -41,6 +42,7 @@ __all__ = [
     "PRESETS",
     "Adoption",
     "Bake",
+    "Cancelled",
     "Finding",
     "KilnError",
     "Recipe",

@@ -78,7 +78,7 @@ class Bake:
         self._job.cancel()
 
     def finish(self) -> Any:
-        """Waits if need be, and returns the take. Raises `worker.Cancelled` after `cancel`."""
+        """Waits if need be, and returns the take. Raises `Cancelled` after `cancel`."""
         take = self._order.deliver(self._job.result())
         evaluate(take.id_data)
         watching.mark_stale(take.id_data)  # the scene may have been edited meanwhile

@@ -12,13 +12,14 @@ from ..properties.objects import role_of, take_on
 from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
 from ..read.colliders import PRIMITIVES
-from ..read.fits import made_by
+from ..read.fits import fits_of, is_replaceable, made_by
 from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
 from ..write.covering import uncover
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen, editable
+from .fitting import remove_fits
 
 
 def add_bodies(
@@ -87,8 +88,12 @@ def add_parts(
 
 
 def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
-    """Bodies get their own animation and start pose back. No object is deleted."""
-    for ob in editable(objects):
+    """Bodies get their own animation and start pose back. Only generated colliders are deleted."""
+    objects = editable(objects)
+    if fitted := {ob for ob in objects if fits_of(ob)}:
+        objects = [ob for ob in objects if not (is_replaceable(ob) and ob.parent in fitted)]
+        remove_fits(list(fitted), scene=scene)
+    for ob in objects:
         if take_on(ob):
             uncover(ob)
         if ob.is_property_set("kiln"):

@@ -61,7 +61,7 @@ class Samples:
         else:
             pairs = pairwise(values)
             changes = np.array([a is not b and bool(np.any(a != b)) for a, b in pairs], bool)
-        kept = np.flatnonzero(np.r_[True, changes] | np.r_[changes, False])
+        kept = np.flatnonzero(np.r_[True, changes] | np.r_[changes, False]).tolist()
         picked = (
             values[kept].tolist() if isinstance(values, np.ndarray) else [values[i] for i in kept]
         )

@@ -7,7 +7,6 @@ import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
-from kiln.physics_core import worker
 from kiln.physics_core.geometry import quaternions
 from mathutils import Matrix
 from pytest import approx
@@ -157,7 +156,7 @@ def test_a_cancelled_or_orphaned_bake_changes_nothing(studio):
     studio.fly()
     job = api.start_bake()
     job.cancel()
-    with pytest.raises(worker.Cancelled):
+    with pytest.raises(api.Cancelled):
         job.finish()
     assert studio.place(cube, 25) == approx([1, 0, 0])
 

@@ -132,3 +132,11 @@ def test_a_duplicate_without_its_colliders_asks_for_a_refit(studio):
         api.read_model()
     api.refit([copy])
     assert len(api.read_model().bodies) == 2
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_removing_physics_leaves_no_generated_collider_behind(studio, count):
+    crate = studio.box()
+    api.fit([crate], "box")
+    api.remove_physics([crate, *crate.children][:count])
+    assert list(bpy.data.objects) == [crate] and crate.kiln.role == "NONE"
