@@ -1,0 +1,9 @@
+import re
+
+
+def test_the_example_in_the_manual_prints_what_it_says(root, capsys):
+    example = re.search(
+        r"```python\n(.*?)```", (root / "docs/solver.md").read_text("utf-8"), re.DOTALL
+    )[1]
+    exec(example)  # noqa: S102
+    assert f"# {capsys.readouterr().out}" in example
