@@ -76,6 +76,7 @@ def place(
             put(convex.corners[k], origin + rotate(rotation, corner))
             put(convex.corner_velocities[k], rotate(rotation, vec(vertex.velocity)))
         first = vec(convex.corners[0])
+        put(convex.middle, (first + vec(convex.corners[1]) + vec(convex.corners[2])) * (1 / 3))
         put(
             convex.axis, unit(cross(vec(convex.corners[1]) - first, vec(convex.corners[2]) - first))
         )

@@ -97,6 +97,7 @@ def _collide_pair(
     for p in range(pair.first_patch, pair.first_patch + pair.patches if time else 0):
         expected = max(expected, contacts.patches[p].expected_overlap)
     pair.deepest = max(pair.deepest, expected)
+    pair.surprise = max(pair.surprise - max(pair.overlap - expected, 0.0), 0.0)  # pushed out since
     into_a = conjugate(quat(a.rotation))
     position = rotate(into_a, vec(b.position) - vec(a.position))
     rotation = compose(into_a, quat(b.rotation))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..constants import IMPACT
 from ..layout import MAX_PATCHES, MAX_POINTS, TRIANGLE, Shapes
 from ..native.algebra import (
     TINY,
@@ -52,6 +53,11 @@ def _surface_velocity(convex: Record, point: Vec3) -> Vec3:
         weight = max(dot(cross(u, v), vec(convex.axis)), 0.0)
         total, weights = total + vec(convex.corner_velocities[k]) * weight, weights + weight
     return total * (1.0 / weights)
+
+
+@inline
+def _is_one_sided(convex: Record) -> bool:
+    return convex.kind == TRIANGLE and not convex.two_sided
 
 
 @inline
@@ -124,7 +130,11 @@ def collide_parts(
             drift = _surface_velocity(second, vec(first.middle))
             drift -= _surface_velocity(first, vec(second.middle))
         put(path.travel, travel + drift * horizon)
-        clearance = min(clearance, sweep(first, second, shapes.edges, path, found, scratch.spare))
+        gap = sweep(first, second, shapes.edges, path, found, scratch.spare)
+        clearance = min(clearance, gap)
+        leaving = gap < -IMPACT * path.tolerance and dot(vec(path.travel), vec(path.axis)) > 0.0
+        if leaving and (_is_one_sided(first) or _is_one_sided(second)):
+            continue  # it is on its way through from behind
         if found.size:
             put(found.surface_velocity, drift)
             found.material_a = a.material if first.material < 0 else first.material

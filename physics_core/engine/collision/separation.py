@@ -2,19 +2,21 @@
 
 GJK is exact and quick, but only for cores that are apart. Cores that overlap are therefore drawn
 just apart along the best axis so far, and GJK's answer is a better axis; a few rounds reach the
-best one nearby. For a deep or new overlap, SAT over the faces picks where to start.
+best one nearby. For a deep or new overlap, where to start is the best of SAT over the faces and a
+slide in along the line between their middles.
 """
 
 import numpy as np
 
 from ..constants import PROBE
 from ..layout import CYLINDER, HULL, PLANE, POINT, SEGMENT, TRIANGLE
-from ..native.algebra import Record, Vec3, dot, length, vec
+from ..native.algebra import TINY, Record, Vec3, dot, length, unit, vec
 from ..native.jit import function, inline
 from .convex import support, to_world
 from .gjk import nearest
 
 MAX_ROUNDS = 8
+SIDELONG = 0.15  # the cosine within which a face lies along a heading
 
 CENTERS, HALF_SPACE, GJK, GJK_AND_SAT = range(4)
 
@@ -33,27 +35,30 @@ def _refine(
     distance = dot(on_b - on_a, axis)
     if distance > enough:
         return axis, distance, on_a
+    # How nearly opposite each other the two points must be. Flat parts get theirs by clipping.
+    aligned = probe * (0.5 if a.kind >= HULL and b.kind >= HULL else 1e-3)
     for _ in range(MAX_ROUNDS):
         drawn, before = max(probe - distance, 0.0), axis
         axis, on_a, on_b = nearest(a, b, edges, on_a, on_b, axis * drawn)
         distance = dot(on_b - on_a, axis)
-        if drawn * length(axis - before) < 1e-3 * probe:  # the points are then opposite each other
+        if drawn * length(axis - before) < aligned:
             break
     return axis, distance, on_a
 
 
 @function
-def _best_face(own: Record, other: Record, edges: np.ndarray) -> tuple[Vec3, float]:
+def _best_face(own: Record, other: Record, edges: np.ndarray, heading: Vec3) -> tuple[Vec3, float]:
     """The face normal of `own` along which `other` overlaps it least, and that distance."""
     best, distance = vec(own.axis), -np.inf
     if own.kind == HULL:
         origin, face = vec(own.origin) + vec(own.shift), own.edge
         while face >= 0:
             axis = to_world(own, vec(edges[face].normal))
-            apart = dot(support(other, edges, -axis) - origin, axis)
-            apart -= dot(vec(edges[face].tip), vec(edges[face].normal))
-            if apart > distance:
-                best, distance = axis, apart
+            if abs(dot(axis, heading)) < SIDELONG:
+                apart = dot(support(other, edges, -axis) - origin, axis)
+                apart -= dot(vec(edges[face].tip), vec(edges[face].normal))
+                if apart > distance:
+                    best, distance = axis, apart
             face = edges[face].next_face
     elif own.kind == TRIANGLE or own.kind == CYLINDER:
         for sign in (1.0, -1.0):
@@ -62,6 +67,24 @@ def _best_face(own: Record, other: Record, edges: np.ndarray) -> tuple[Vec3, flo
             if apart > distance:
                 best, distance = axis, apart
     return best, distance
+
+
+@function
+def _slide_in(a: Record, b: Record, edges: np.ndarray, probe: float) -> tuple[Vec3, float]:
+    """The axis that B meets A on if it is drawn away and slid back, and the distance along it.
+
+    This finds the axes between two edges, which no face has, and never takes a gap for an overlap.
+    """
+    away = axis = unit(vec(b.middle) - vec(a.middle) + Vec3(0.0, 0.0, 1e-30))
+    on_a, on_b = support(a, edges, away), support(b, edges, -away)
+    drawn = max(probe - dot(on_b - on_a, away), 0.0)
+    for _ in range(MAX_ROUNDS):
+        axis, on_a, on_b = nearest(a, b, edges, on_a, on_b, away * drawn)
+        room = dot(on_b + away * drawn - on_a, axis) - probe
+        if drawn == 0.0 or room < probe:
+            break
+        drawn = max(drawn - room / max(dot(away, axis), TINY), 0.0)
+    return axis, dot(on_b - on_a, axis)
 
 
 @inline
@@ -74,11 +97,19 @@ def _between_centers(a: Record, b: Record, guess: Vec3) -> tuple[Vec3, float, Ve
 
 @function
 def separate(
-    a: Record, b: Record, edges: np.ndarray, guess: Vec3, far: float, deep: float, tolerance: float
+    a: Record,
+    b: Record,
+    edges: np.ndarray,
+    guess: Vec3,
+    far: float,
+    deep: float,
+    heading: Vec3,
+    tolerance: float,
 ) -> tuple[Vec3, float, Vec3]:
     """The axis from a to b, the gap between their surfaces, and the nearest point of a's core.
 
     A gap over `far` may be only a lower bound. An overlap up to `deep` is taken to be near `guess`.
+    With a unit `heading`, B has only just been slid into A, so a better axis can only be across it.
     """
     radii, route = a.radius + b.radius, ROUTES[a.kind, b.kind]
     if route == CENTERS:
@@ -91,10 +122,14 @@ def separate(
     else:
         axis, distance, point = _refine(a, b, edges, guess, far + radii, PROBE * tolerance)
         if route == GJK_AND_SAT and distance < min(radii - deep, 0.0):
-            face, apart = _best_face(a, b, edges)
-            other_face, other_apart = _best_face(b, a, edges)
+            start, apart = _best_face(a, b, edges, heading)
+            other, other_apart = _best_face(b, a, edges, heading)
             if other_apart > apart:
-                face, apart = -other_face, other_apart
+                start, apart = -other, other_apart
+            if dot(heading, heading) == 0.0:
+                other, other_apart = _slide_in(a, b, edges, PROBE * tolerance)
+                if other_apart > apart:
+                    start, apart = other, other_apart
             if apart > distance:
-                axis, distance, point = _refine(a, b, edges, face, np.inf, PROBE * tolerance)
+                axis, distance, point = _refine(a, b, edges, start, np.inf, PROBE * tolerance)
     return axis, distance - radii, point

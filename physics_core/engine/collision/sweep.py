@@ -9,7 +9,7 @@ import numpy as np
 
 from ..constants import FLAT_EDGE, GRAZE, IMPACT
 from ..layout import MAX_POINTS, POINT, TRIANGLE
-from ..native.algebra import TINY, Record, Vec3, cross, dot, length, put, vec
+from ..native.algebra import TINY, ZERO, Record, Vec3, cross, dot, length, put, unit, vec
 from ..native.jit import function, inline
 from ..native.records import FLAG, REAL, VEC, record
 from .manifold import GAP, SLID, clip, copy_point, least_gap, reduce
@@ -80,7 +80,8 @@ def sweep(
     found.size = 0
     for advance in range(MAX_ADVANCES + 1):
         reach = path.margin + path.swing + max(-dot(travel, normal), 0.0) * (1.0 - share)
-        normal, gap, point = separate(a, b, edges, normal, reach, deep, tolerance)
+        heading = unit(travel) if advance else ZERO
+        normal, gap, point = separate(a, b, edges, normal, reach, deep, heading, tolerance)
         closing = -dot(travel, normal)
         if advance == 0:
             start_gap = gap

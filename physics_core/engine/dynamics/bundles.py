@@ -6,6 +6,7 @@ import numpy as np
 
 from ..collision.patches import prefetch_patch
 from ..constants import (
+    BIAS,
     EASE_RATE,
     EASE_SPEED,
     GENTLE_FALL,
@@ -84,7 +85,9 @@ def fill(
         extra.lead_a[lane], extra.lead_b[lane] = pair.lead_a, pair.lead_b
         put(bundle.basis[:, lane], normal)
         bundle.restitution[lane], bundle.gentle_speed[lane] = patch.restitution, gentle
-        bundle.push_limit[lane] = speed_after(max(pair.overlap, pair.tolerance) / 2)
+        # Faster pushing would leave a hop behind wherever a load keeps RELAX from taking it back.
+        push_limit = speed_after(max(pair.overlap, pair.tolerance) / 2)
+        bundle.push_limit[lane] = max(push_limit, pair.surprise * (BIAS / substep))
         bundle.jolt[lane] = gentle
         bundle.usual_impulse[lane] = patch.usual_force * substep if struck else math.inf
         if pair.excused:

@@ -14,7 +14,7 @@ from ..native.algebra import Record
 from ..native.jit import function, inline, kernel
 
 AIM = 0.6  # of the limit: rates are set for this much error, so that few ticks are done again
-HALF_LIFE = 0.15  # seconds, of the memory of an error
+HALF_LIFE = 0.1  # seconds, of the memory of an error
 HYSTERESIS = 0.55  # a rate is kept until this share of it would do
 CALM_SPEED = 0.3  # an island that is slower than this gets no allowance for impact
 
@@ -106,7 +106,7 @@ def judge(islands: np.ndarray, tick: float, may_redo: bool) -> bool:
         if not calm:
             for_paths = min(for_paths, _affordable(island, PATH_WORK))
         for_luxury = min(for_paths * LUXURY, _affordable(island, SPARE_WORK))
-        for_surprise = island.steps / tick * min(island.surprise / (AIM * IMPACT), 4.0)
+        for_surprise = island.steps / tick * min(island.surprise / (0.8 * IMPACT), 4.0)
         island.wanted_rate = max(island.wanted_rate, for_points, for_paths, for_luxury)
         island.wanted_step_rate = max(island.wanted_step_rate, for_surprise)
 

@@ -93,6 +93,27 @@ def test_overlap_agrees_with_the_minkowski_difference(kinds):
         assert expected - slack < found < pushed_in + slack, trial
 
 
+def test_a_plate_over_a_long_steep_triangle_is_not_taken_to_be_inside_it():
+    """Only an axis across two edges parts them, and the plate's middle is behind the triangle."""
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        size = rng.uniform((0.3, 0.3, 0.01), (1, 1, 0.04))
+        groove = np.array([(-0.7, 0, 0), (0.7, 0, 0), (rng.uniform(-1, 1), 0.01, -0.03)])
+        turn = quaternions.from_rotation_vector(rng.normal(size=3) * (0.1, 0.1, 2))
+        plate = quaternions.rotate(
+            turn, np.array(list(itertools.product((-0.5, 0.5), repeat=3))) * size
+        )
+        offset = np.array((*rng.uniform(-0.3, 0.3, 2), 1))
+        for _ in range(3):
+            apart, direction = distance(groove, plate + offset)
+            offset[2] -= (apart - 0.5 * TOLERANCE) / max(direction[2], 0.5)
+        expected = -distance(groove, plate + offset)[0]
+        found = overlap(
+            [Mesh(groove, [(0, 1, 2)]), Box(size)], [(0, 0, 0), offset], [(1, 0, 0, 0), turn]
+        )
+        assert found < expected + 0.3 * TOLERANCE
+
+
 @pytest.mark.parametrize("count", [1, 2, 50, 600])
 def test_the_broad_phase_finds_every_pair_and_no_other(count):
     rng = np.random.default_rng(count)

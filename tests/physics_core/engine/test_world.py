@@ -106,7 +106,7 @@ def test_a_crushed_body_is_named(lab):
     clip = lab.bake(1, gravity=(0, 0, 0))
     assert_warns_and_ends(clip, "crate")
     assert clip.worst_overlap.body == "crate"
-    assert clip.worst_overlap.metres > 0.1
+    assert clip.worst_overlap.distance > 0.1
     assert clip.worst_overlap.frame > 6
 
 
