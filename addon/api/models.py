@@ -30,7 +30,7 @@ def import_model(model: Model, *, scene: Scene | None = None) -> tuple[str, ...]
 
 
 def shape_of(ob: bpy.types.Object, *, scene: Scene | None = None) -> Shape:
-    """What collides on the current frame, in metres. `body_matrix` puts it in the world."""
+    """What collides on the current frame, in meters. `body_matrix` puts it in the world."""
     if isinstance(shape := shapes_of([ob], scene=scene)[ob], KilnError):
         raise shape
     return shape

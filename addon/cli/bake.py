@@ -74,7 +74,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     task.facts["frames"] = [take.frame_start, take.frame_end]
     for name in "worst_overlap", "worst_joint_gap":
         fault = getattr(take, name)
-        facts = {"metres": fault.metres, "body": fault.body, "frame": fault.frame}
+        facts = {"distance": fault.distance, "body": fault.body, "frame": fault.frame}
         task.facts[name] = facts if fault.body else None
     assert task.target
     save_blend(task.target)

@@ -11,7 +11,7 @@ _MATRIX = (0.0,) * 16
 class KilnFault(bpy.types.PropertyGroup):
     """The worst error of one kind in a take. `body` is empty if there was none."""
 
-    metres: number("Size (m)", precision=5)
+    distance: number("Size (m)", precision=5)
     body: text("Body")
     frame: integer("Frame")
 

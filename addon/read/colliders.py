@@ -34,7 +34,7 @@ class Recipe:
 
 
 def make_collider(geometry: Geometry, stretch: np.ndarray, recipe: Recipe) -> Child:
-    """`stretch` takes the mesh to the body's axes, in metres."""
+    """`stretch` takes the mesh to the body's axes, in meters."""
     if not np.isfinite(geometry.vertices).all():
         raise KilnError("a vertex of its mesh is NaN or infinite; delete or move that vertex")
     points = geometry.vertices @ stretch.T

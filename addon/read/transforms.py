@@ -14,7 +14,7 @@ _MIRROR_X = np.array([-1.0, 1.0, 1.0])
 
 
 def unit_scale(scene: bpy.types.Scene) -> float:
-    """Metres in a Blender unit."""
+    """Meters in a Blender unit."""
     units = scene.unit_settings
     return 1.0 if units.system == "NONE" else typed(units.scale_length)
 

@@ -111,7 +111,7 @@ class KILN_PT_takes(Panel, bpy.types.Panel):
         labeled(column, "Simulated").label(text=f"{bodies} in {take.seconds:.2f} s")
         for kind, name, *_ in FAULTS:
             if (fault := fault_of(take, kind)).body:
-                text = f"{length(fault.metres)}, frame {fault.frame}"
+                text = f"{length(fault.distance)}, frame {fault.frame}"
                 labeled(column, name).operator("kiln.jump_to_fault", text=text).kind = kind
         if take.warnings:
             header, body = layout.panel("kiln_warnings", default_closed=True)

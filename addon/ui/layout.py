@@ -88,8 +88,8 @@ def quantity(value: float, units: tuple[tuple[str, float], ...]) -> str:
     return f"{float(f'{value / size:.3g}'):,g} {unit}"
 
 
-def length(metres: float) -> str:
-    return quantity(metres, (("m", 1.0), ("mm", 1e-3)))
+def length(meters: float) -> str:
+    return quantity(meters, (("m", 1.0), ("mm", 1e-3)))
 
 
 def mass(kilograms: float) -> str:

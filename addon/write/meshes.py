@@ -11,7 +11,7 @@ from ...physics_core.model.surfaces import polytope, surface
 def new_mesh(
     name: str, shape: Shape, unit: float, material_for: Callable[[Material], bpy.types.Material]
 ) -> bpy.types.Mesh:
-    """A mesh that reads back as `shape`, in a scene with `unit` metres to the Blender unit."""
+    """A mesh that reads back as `shape`, in a scene with `unit` meters to the Blender unit."""
     if isinstance(shape, Hull | Box):
         vertices, faces = polytope(shape).vertices, [f.tolist() for f in polytope(shape).faces]
     else:

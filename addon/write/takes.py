@@ -183,7 +183,11 @@ def _record(scene: bpy.types.Scene, clip: Clip, name: str, uid: str, inputs: str
     for kind in "worst_overlap", "worst_joint_gap":
         if fault := getattr(clip, kind):
             stored = getattr(take, kind)
-            stored.metres, stored.body, stored.frame = fault.metres, fault.body, int(fault.frame)
+            stored.distance, stored.body, stored.frame = (
+                fault.distance,
+                fault.body,
+                int(fault.frame),
+            )
 
 
 def _retire(scene: bpy.types.Scene, old: str, new: str) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 class Fault:
     """The worst error of one kind in a bake: how large it was, where and when."""
 
-    metres: float
+    distance: float  # meters
     body: str
     frame: int
 

@@ -27,7 +27,7 @@ class FaultLog:
 
     def _worse(self, fault: Fault | None, errors: np.ndarray, frame: int) -> Fault | None:
         worst = int(errors.argmax())
-        if errors[worst] > (fault.metres if fault else 0):
+        if errors[worst] > (fault.distance if fault else 0):
             return Fault(float(errors[worst]), self._bodies[worst].id, frame)
         return fault
 

@@ -1,4 +1,4 @@
-"""The Model: a frozen, validated description of a scene in metres, kilograms and seconds."""
+"""The Model: a frozen, validated description of a scene in meters, kilograms and seconds."""
 
 from .bodies import Body
 from .joints import BallJoint, FixedJoint, HingeJoint, Joint, PrismaticJoint

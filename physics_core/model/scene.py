@@ -41,7 +41,7 @@ class Model(Checked):
     frame_start: int = checked(integer, 1)
     frame_end: int = checked(integer, 250)
     quality: str = checked(one_of(QUALITIES), "normal")
-    tolerance: float | None = checked(optional(positive), None)  # metres; overrides `quality`
+    tolerance: float | None = checked(optional(positive), None)  # meters; overrides `quality`
     sleep: bool = checked(flag, True)
 
     @property

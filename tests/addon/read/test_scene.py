@@ -19,7 +19,7 @@ def test_scene_settings(studio):
     assert (model.tolerance, model.sleep, model.gravity) == (0.0003, False, (0, 0, -9.81))
 
 
-def test_a_scene_in_centimetres_reads_in_metres(studio):
+def test_a_scene_in_centimeters_reads_in_metres(studio):
     studio.scene.unit_settings.scale_length = 0.01
     settings = studio.box(size=50, at=(0, 0, 200), scale=(-1, 1, 1)).kiln.body
     settings.velocity, settings.center_of_mass = (300, 0, 0), (10, 0, 0)

@@ -51,7 +51,7 @@ def test_every_rotation_mode_with_mirrors_and_deltas(studio, mode, scale):
     assert ob.rotation_mode == mode and ob.animation_data is None
 
 
-def test_centimetres(studio):
+def test_centimeters(studio):
     studio.scene.unit_settings.scale_length = 0.01
     assert_flies(studio, studio.box(size=30, at=(100, 0, 250)), unit=0.01)
 

@@ -290,7 +290,7 @@ def test_a_take_keeps_its_worst_errors_and_can_jump_there(studio):
     studio.box("A")
     ob = studio.box("B")
     take = studio.fly(worst_overlap=Fault(0.002, "B", 17), warnings=("Crushed",))
-    assert (take.worst_overlap.metres, take.warnings[0].text) == (approx(0.002), "Crushed")
+    assert (take.worst_overlap.distance, take.warnings[0].text) == (approx(0.002), "Crushed")
     api.edit_setup()
     api.jump_to(take.worst_overlap)
     assert (studio.scene.frame_current, bpy.context.selected_objects) == (17, [ob])
