@@ -13,7 +13,7 @@ IMPACT = 5.0  # what is allowed while things are moving
 
 # --- Collision, otherwise ---
 
-MAX_TICK = 1 / 59  # seconds; a frame is cut into equal ticks no longer than this
+MAX_TICK = 1 / 29  # seconds; a frame is cut into equal ticks no longer than this
 MAX_THREAT = 0.25  # of a body's size: the most that the margin grows for a blow that may come
 SAME_NORMAL = 0.9999  # the cosine of 0.8°: contacts within it share a patch, or snap to a face
 FLAT_EDGE = 1e-3  # radians: a mesh edge that bends less is flat

@@ -42,21 +42,20 @@ class Ticker:
         self._spare, self._convex = no_contacts(), np.zeros(1, CONVEX)
 
     def advance(self, before: State) -> State:
-        """The next State. The memory of `before` is used again in the call after this one."""
-        start, contacts, joints = before.bodies, before.contacts, before.joints
-        self._animation.steer(start, before.tick)
-        bodies = start
-        if (_is_moving(start["motion"]) | start["jumped"] | start["disturbed"]).any():
-            threats = np.zeros(len(start))
-            bounds.predict(start, contacts, self._shapes, self._convex, threats, self._tick)
+        """The next State. It takes over the memory of `before`, and of the State before that."""
+        bodies, contacts, joints = before.bodies, before.contacts, before.joints
+        self._animation.steer(bodies, before.tick)
+        if (_is_moving(bodies["motion"]) | bodies["jumped"] | bodies["disturbed"]).any():
+            threats, keys = np.zeros(len(bodies)), contacts.keys
+            bounds.predict(bodies, contacts, self._shapes, self._convex, threats, self._tick)
             for restarts in range(MAX_RESTARTS + 1):
-                bodies, joints = copied(start), Joints(*map(copied, before.joints))
-                keys = self._broad.update(bodies, before.contacts.keys)
+                keys, joints = self._broad.update(bodies, keys), Joints(*map(copied, before.joints))
                 pairs = self._pair_table(keys, bodies, before.contacts, self._spare)
                 contacts = self._spare = pairs.contacts
-                islands = self._run(bodies, pairs, joints, before.joints)
+                islands, start = self._run(bodies, pairs, joints, before.joints)
                 if restarts == MAX_RESTARTS or not self._was_surprised(start, bodies, keys):
                     break
+                bodies = start
             sleep.settle(islands, bodies, self._tick, self._stillness)
             self._spare = before.contacts
         self._animation.arrive(bodies, before.tick + 1)
@@ -69,8 +68,11 @@ class Ticker:
 
     def _run(
         self, bodies: np.ndarray, pairs: PairTable, joints: Joints, old_joints: Joints
-    ) -> np.ndarray:
-        """Takes every island through the tick, again and finer where it misses the tolerance."""
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Takes every island through the tick, again and finer where it misses the tolerance.
+
+        Returns the islands, and the bodies as they were before they moved.
+        """
         contacts = pairs.contacts
         motions = self._wake(bodies, pairs, joints)
         keys = np.concatenate([contacts.keys, self._joint_keys])
@@ -113,7 +115,7 @@ class Ticker:
             if not rates.judge(islands, self._tick, tries < MAX_TRIES):
                 break
         bodies["jumped"] = False
-        return islands
+        return islands, start
 
     def _wake(self, bodies: np.ndarray, pairs: PairTable, joints: Joints) -> np.ndarray:
         """Collides the pairs that are new or have news, wakes sleepers, and returns the motions."""

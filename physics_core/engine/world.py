@@ -18,6 +18,7 @@ from .packing.shapes import ShapePacker
 from .state import State
 from .ticker import Ticker
 
+FINE_TICK = 1 / 47  # seconds; above Draft, rates must follow errors more closely than MAX_TICK lets
 MIN_DURATION = 8.0  # seconds; a shorter bake sleeps no more readily than one this long
 
 
@@ -30,7 +31,8 @@ class World:
         if threads is not None and threads < 1:
             raise KilnError(f"Threads is {threads}; make it 1 or more")
         self.model = model
-        self._ticks = math.ceil(1 / model.frame_rate / MAX_TICK)
+        longest = MAX_TICK if model.quality == "draft" and not model.tolerance else FINE_TICK
+        self._ticks = math.ceil(1 / model.frame_rate / longest)
         tick = 1 / model.frame_rate / self._ticks
 
         packer = ShapePacker()

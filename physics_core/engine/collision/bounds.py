@@ -23,6 +23,7 @@ from ..native.records import prefetch
 from .convex import place, support
 
 SLACK = 0.02  # of a body's size: bounds have this much room, so that most last many ticks
+PASSED_ON = 0.15  # of a neighbor's speed: more finds contacts early, but costs more than it saves
 MAX_BLOW = 0.04  # of its size: the most room that they leave for a blow from a neighbor
 
 
@@ -85,7 +86,7 @@ def predict(
     for i in range(len(bodies)):
         prefetch(bodies, i + 2, 0)
         body = bodies[i]
-        body.threat = threats[i] if body.motion >= ASLEEP else 0.0
+        body.threat = PASSED_ON * threats[i] if body.motion >= ASLEEP else 0.0
         put(body.visited_lower, vec(body.position))
         put(body.visited_upper, vec(body.position))
         if not (body.jumped or body.motion == AWAKE or body.motion == ANIMATED):
@@ -93,7 +94,7 @@ def predict(
         lower, upper = _extents(body, shapes, scratch[0], length(vec(body.spin)) * tick)
         travel = vec(body.velocity) * tick
         fall = vec(body.gravity) * (0.5 * tick * tick if body.motion == AWAKE else 0.0)
-        pad = min(0.5 * body.threat * tick, MAX_BLOW * body.size)
+        pad = min(body.threat * tick, MAX_BLOW * body.size)
         pad += MARGIN * body.tolerance / 2 if body.motion >= ASLEEP else 0.0
         lower += vec(body.position) + each_min(travel, ZERO) + each_min(fall, ZERO) - _cube(pad)
         upper += vec(body.position) + each_max(travel, ZERO) + each_max(fall, ZERO) + _cube(pad)

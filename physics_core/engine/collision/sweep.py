@@ -91,7 +91,8 @@ def sweep(
         if gap + closing * share < min(start_gap, 0.0) - graze:
             return start_gap  # it has gone past without touching
         hit = gap < -0.9 * graze or advance == MAX_ADVANCES
-        if hit or closing * (1.0 - share) <= max(gap, graze * (1.0 if path.sustained else 0.01)):
+        room = max(gap - 0.1 * graze, graze * (1.0 if path.sustained else 0.01))
+        if hit or closing * (1.0 - share) <= room:
             break
         share = min(share + (gap + graze) / (closing + TINY), 1.0)
         put(b.shift, travel * share)

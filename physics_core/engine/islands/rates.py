@@ -13,7 +13,7 @@ from ..constants import IMPACT, REFERENCE_GRAVITY
 from ..native.algebra import Record
 from ..native.jit import function, inline, kernel
 
-AIM = 0.6  # of the limit: rates are set for this much error, so that few ticks are done again
+AIM = 0.7  # of the limit: rates are set for this much error, so that few ticks are done again
 HALF_LIFE = 0.1  # seconds, of the memory of an error
 HYSTERESIS = 0.55  # a rate is kept until this share of it would do
 CALM_SPEED = 0.3  # an island that is slower than this gets no allowance for impact
@@ -21,13 +21,13 @@ CALM_SPEED = 0.3  # an island that is slower than this gets no allowance for imp
 # The rest are for a tolerance of 0.2% of a body's size, and scale with the root of that.
 NORMAL_SHARE = 0.002
 TURN_PER_STEP = 0.1  # radians, of a body that is near another, if the island can spare the work
-MAX_TURN_PER_STEP = 0.6  # and if it cannot
+MAX_TURN_PER_STEP = 1.0  # and if it cannot
 TURN_PER_SUBSTEP = 0.05
 MAX_STEP_RATE = 4000.0
 MAX_RATE = 200_000.0
 
 # Work is substeps a second times constraints.
-SPARE_WORK = 0.3e6  # an island is given this much unasked, up to GENEROSITY times its need
+SPARE_WORK = 0.1e6  # an island is given this much unasked, up to GENEROSITY times its need
 GENEROSITY = 10.0
 LUXURY = 3.0  # and up to this many times the rate that its errors call for
 PATH_WORK = 3e6  # while it moves, no more than this is spent on sums along stacks and chains
@@ -47,6 +47,12 @@ def _affordable(island: Record, work: float) -> float:
 
 
 @inline
+def _spare_rate(island: Record) -> float:
+    """Errors show most in what stands still, and it soon sleeps, so it is given more."""
+    return _affordable(island, SPARE_WORK * (3.0 if island.speed < CALM_SPEED else 1.0))
+
+
+@inline
 def _rung(count: float) -> int:
     """Rounds up to 1, 2, 3, 4, 6, 8, 12…, so that many islands can share a batch."""
     rung = 1
@@ -59,10 +65,10 @@ def _rung(count: float) -> int:
 def _counts(island: Record, tick: float) -> tuple[int, int]:
     """The steps in a tick, and the substeps in a step."""
     effort = _effort(island)
-    step_rate = min(island.contact_spin * effort / TURN_PER_STEP, _affordable(island, SPARE_WORK))
+    step_rate = min(island.contact_spin * effort / TURN_PER_STEP, _spare_rate(island))
     step_rate = max(
         step_rate,
-        island.contact_spin * max(effort, 0.5) / MAX_TURN_PER_STEP,
+        island.contact_spin * effort / MAX_TURN_PER_STEP,
         island.wanted_step_rate,
     )
     steps = _rung(min(step_rate, MAX_STEP_RATE * effort) * tick)
@@ -71,12 +77,13 @@ def _counts(island: Record, tick: float) -> tuple[int, int]:
     if island.constraints or island.contact_spin:
         # Contacts are springs. At the first of these rates a stack of like bodies sags by a fifth
         # of a tolerance, and below the second a column of them buckles under its own weight.
-        need = math.sqrt(REFERENCE_GRAVITY / island.tolerance) * max(island.depth, 1)
+        single = math.sqrt(REFERENCE_GRAVITY / island.tolerance)
+        need = single * max(island.depth, 1)
         rate = max(rate, need * math.sqrt(island.share * island.depth))
-        generous = need * GENEROSITY * (4.0 if island.bouncy else 1.0)
-        rate = max(rate, min(generous, _affordable(island, SPARE_WORK)))
+        generous = GENEROSITY * max(need, 4.0 * single if island.bouncy and island.struck else 0.0)
+        rate = max(rate, min(generous, _spare_rate(island)))
         if island.jointed:  # a swing loses energy in proportion to the substep
-            rate = max(rate, min(generous / max(island.depth, 1), _affordable(island, PATH_WORK)))
+            rate = max(rate, min(GENEROSITY * single, _affordable(island, PATH_WORK)))
         if island.speed < CALM_SPEED:
             rate = max(rate, need)
     if HYSTERESIS * island.rate < rate <= island.rate:
@@ -105,7 +112,7 @@ def judge(islands: np.ndarray, tick: float, may_redo: bool) -> bool:
         for_paths = rate * math.sqrt(min(island.path_error / aim, 64.0))
         if not calm:
             for_paths = min(for_paths, _affordable(island, PATH_WORK))
-        for_luxury = min(for_paths * LUXURY, _affordable(island, SPARE_WORK))
+        for_luxury = min(for_paths * LUXURY, _spare_rate(island))
         for_surprise = island.steps / tick * min(island.surprise / (0.8 * IMPACT), 4.0)
         island.wanted_rate = max(island.wanted_rate, for_points, for_paths, for_luxury)
         island.wanted_step_rate = max(island.wanted_step_rate, for_surprise)

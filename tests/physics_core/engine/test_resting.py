@@ -88,7 +88,9 @@ def test_a_tall_wall_does_not_buckle_in_draft(lab):
     lab.floor()
     for x in range(4):
         lab.stack(50, 0.2, (x * 0.201, 0))
-    assert drift(lab.bake(3, quality="draft", sleep=False)).max() < 0.02 * 0.2
+    clip = lab.bake(3, quality="draft", sleep=False)
+    assert abs(clip.positions - clip.positions[0])[..., :2].max() < 0.005 * 0.2
+    assert drift(clip)[-24:].max() < 0.02 * 0.2
 
 
 @pytest.mark.parametrize(("ratio", "edge"), [(1000, 0.5), (3000, 0.1), (100, 3.0)])
