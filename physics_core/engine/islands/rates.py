@@ -85,7 +85,7 @@ def _counts(island: Record, tick: float) -> tuple[int, int]:
         if island.jointed:  # a swing loses energy in proportion to the substep
             rate = max(rate, min(GENEROSITY * single, _affordable(island, PATH_WORK)))
         if island.speed < CALM_SPEED:
-            rate = max(rate, need)
+            rate = max(rate, 1.25 * need)  # with less, a tall stack sways too long to sleep
     if HYSTERESIS * island.rate < rate <= island.rate:
         rate = island.rate
     rate = min(rate, MAX_RATE * effort, MAX_WORK * effort / max(island.constraints, 1))
