@@ -100,12 +100,11 @@ def plot(results: dict[str, dict[str, tuple[float, float]]], path: str) -> None:
     for axes, (spec, rows) in zip(panels[0], results.items(), strict=True):
         for name in dict.fromkeys(engine.partition("@")[0] for engine in rows):
             own = sorted((s, e, k) for k, (e, s) in rows.items() if k.partition("@")[0] == name)
-            axes.loglog([row[0] for row in own], [row[1] for row in own], "o-", label=name)
+            axes.semilogy([row[0] for row in own], [row[1] for row in own], "o-", label=name)
             for seconds, error, engine in own:
                 setting = engine.partition("@")[2] or "default"
                 axes.annotate(setting, (seconds, error), (3, 4), textcoords="offset points", size=8)
         axes.set(title=spec, xlabel="seconds", ylabel=parse(spec).unit, xmargin=0.25, ymargin=0.15)
-        axes.xaxis.set_minor_formatter("")
         axes.legend(fontsize=8)
     figure.tight_layout()
     figure.savefig(path, dpi=90)

@@ -49,7 +49,10 @@ def _affordable(island: Record, work: float) -> float:
 @inline
 def _spare_rate(island: Record) -> float:
     """Errors show most in what stands still, and it soon sleeps, so it is given more."""
-    return _affordable(island, SPARE_WORK * (3.0 if island.speed < CALM_SPEED else 1.0))
+    if island.speed >= CALM_SPEED:
+        return _affordable(island, SPARE_WORK)
+    quickness = math.sqrt(island.share / island.tolerance)  # small things topple sooner
+    return _affordable(island, SPARE_WORK * 3.0 * max(quickness, 1.0))
 
 
 @inline
@@ -84,6 +87,8 @@ def _counts(island: Record, tick: float) -> tuple[int, int]:
         rate = max(rate, min(generous, _spare_rate(island)))
         if island.jointed:  # a swing loses energy in proportion to the substep
             rate = max(rate, min(GENEROSITY * single, _affordable(island, PATH_WORK)))
+        if island.speed < CALM_SPEED and island.rate == 0.0:  # its loads are not known yet
+            rate = max(rate, min(generous * GENEROSITY, _spare_rate(island)))
         if island.speed < CALM_SPEED:
             rate = max(rate, 1.25 * need)  # with less, a tall stack sways too long to sleep
     if HYSTERESIS * island.rate < rate <= island.rate:

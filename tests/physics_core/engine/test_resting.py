@@ -84,6 +84,14 @@ def test_a_crooked_tower_stands(lab, count, edge):
     assert drift(lab.bake(3, sleep=False)).max() < 0.002 * edge
 
 
+@pytest.mark.parametrize("edge", [0.005, 3.0])
+def test_a_tower_that_leans_just_inside_its_balance_stands(lab, edge):
+    lab.floor()
+    for i in range(14):
+        lab.cube(edge, np.multiply((0.96 * i / 14, 0, i + 0.5), edge))
+    assert drift(lab.bake(3)).max() < 0.002 * edge
+
+
 def test_a_tall_wall_does_not_buckle_in_draft(lab):
     lab.floor()
     for x in range(4):
@@ -93,7 +101,7 @@ def test_a_tall_wall_does_not_buckle_in_draft(lab):
     assert drift(clip)[-24:].max() < 0.02 * 0.2
 
 
-@pytest.mark.parametrize(("ratio", "edge"), [(1000, 0.5), (3000, 0.1), (100, 3.0)])
+@pytest.mark.parametrize(("ratio", "edge"), [(1000, 0.5), (3000, 0.1), (1000, 3.0)])
 @pytest.mark.parametrize(("quality", "share"), [("normal", 0.002), ("exact", 0.0004)])
 def test_light_boxes_carry_a_heavy_one(lab, ratio, edge, quality, share):
     lab.floor()
