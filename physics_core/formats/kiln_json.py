@@ -41,6 +41,13 @@ KINDS: dict[type, dict[str, type]] = {
         "fixed": records.FixedJoint,
         "hinge": records.HingeJoint,
         "prismatic": records.PrismaticJoint,
+        "distance": records.DistanceJoint,
+        "pulley": records.PulleyJoint,
+        "planar": records.PlanarJoint,
+        "wheel": records.WheelJoint,
+        "gear": records.GearJoint,
+        "rack": records.RackJoint,
+        "six_axis": records.SixAxisJoint,
     },
 }
 

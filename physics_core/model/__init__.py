@@ -1,7 +1,21 @@
 """The Model: a frozen, validated description of a scene in meters, kilograms and seconds."""
 
 from .bodies import Body
-from .joints import BallJoint, FixedJoint, HingeJoint, Joint, PrismaticJoint
+from .freedoms import Freedom, Motor, Spring
+from .joints import (
+    BallJoint,
+    DistanceJoint,
+    FixedJoint,
+    GearJoint,
+    HingeJoint,
+    Joint,
+    PlanarJoint,
+    PrismaticJoint,
+    PulleyJoint,
+    RackJoint,
+    SixAxisJoint,
+    WheelJoint,
+)
 from .materials import PRESETS, Material
 from .scene import Model
 from .shapes import Box, Capsule, Child, Compound, Cylinder, Hull, Mesh, Plane, Shape, Sphere
@@ -16,17 +30,27 @@ __all__ = [
     "Child",
     "Compound",
     "Cylinder",
+    "DistanceJoint",
     "FixedJoint",
+    "Freedom",
+    "GearJoint",
     "HingeJoint",
     "Hull",
     "Joint",
     "Material",
     "Mesh",
     "Model",
+    "Motor",
+    "PlanarJoint",
     "Plane",
     "Pose",
     "PrismaticJoint",
+    "PulleyJoint",
+    "RackJoint",
     "Shape",
+    "SixAxisJoint",
     "Sphere",
+    "Spring",
     "Track",
+    "WheelJoint",
 ]

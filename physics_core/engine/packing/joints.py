@@ -12,7 +12,7 @@ from ..layout import JOINT, JOINT_ROW, SLIDE, SWING, TILT, TWIST, Joints
 from ..native.records import aligned
 
 X, Y, Z = range(3)
-Row = tuple[int, int, tuple[float, float] | None]  # measure, axis, bounds; None leaves it free
+Row = tuple[int, int, Any]  # measure, axis, bounds; None leaves it free
 HELD = (0.0, 0.0)
 ON_AXIS: list[Row] = [(SLIDE, X, HELD), (SLIDE, Y, HELD)]
 ALIGNED: list[Row] = [(TILT, X, HELD), (TILT, Y, HELD)]

@@ -37,6 +37,13 @@ def everything():
         m.FixedJoint("fixed", "b", "c", collide=True),
         m.HingeJoint("hinge", "f", "g", limits=(-7, 7)),
         m.PrismaticJoint("prismatic", "g", "h", frame_b=pose),
+        m.DistanceJoint("distance", "g", "h", spring=m.Spring(rest=m.Track([0, 1], [1, 2]))),
+        m.PulleyJoint("pulley", "g", "h", limits=(0, 3), ratio=2, break_force=10),
+        m.PlanarJoint("planar", "g", "h", enabled=m.Track([0, 1], [False, True])),
+        m.WheelJoint("wheel", "g", "h", drive=m.Freedom(motor=m.Motor(speed=1, max_force=2))),
+        m.GearJoint("gear", "g", "h", ratio=-3),
+        m.RackJoint("rack", "g", "h"),
+        m.SixAxisJoint("six", "g", "h", turns=[m.Freedom(friction=1)] * 3),
     ]
     gravity = m.Track([0, 1], [(0, 0, -9.81), (1, 0, 0)])
     return m.Model(bodies, joints, gravity=gravity, frame_rate=30 / 1.001, frame_start=-3)
@@ -76,10 +83,14 @@ def test_any_number_and_name_come_back(path, numbers, name):
     assert bits(load(path)) == bits(model)
 
 
+def kinds_of(base):
+    return {each for kind in base.__subclasses__() for each in (kind, *kinds_of(kind))}
+
+
 def test_every_kind_is_in_the_table_and_in_the_sample(path):
     document = saved(path)
     for base, key in (m.Shape, "shapes"), (m.Joint, "joints"):
-        assert set(KINDS[base].values()) == set(base.__subclasses__())
+        assert set(KINDS[base].values()) == kinds_of(base) - {m.joints.OneWayJoint}
         assert {record["kind"] for record in document[key]} == set(KINDS[base])
 
 
