@@ -147,3 +147,20 @@ def studio(scene):
     """Works on an empty scene with frames 1 to 25."""
     scene.frame_end = 25
     return Studio()
+
+
+@pytest.fixture
+def played(root, addon):
+    def play(name):
+        """Bakes a sample, and gives every object's world matrix on every frame."""
+        bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / f"{name}.blend"))
+        assert bpy.data.version[:2] == (4, 5)
+        assert api.check() == []
+        assert [warning.text for warning in api.bake().warnings] == []
+        scene, frames = bpy.context.scene, []
+        for frame in range(scene.frame_start, scene.frame_end + 1):
+            scene.frame_set(frame)
+            frames.append({ob.name: ob.matrix_world.copy() for ob in scene.objects})
+        return frames
+
+    return play

@@ -1,28 +1,14 @@
 """Each sample does what its name promises."""
 
-import importlib.util
 import math
+from importlib import import_module
+from pathlib import Path
 
 import bpy
 import pytest
 from kiln.addon import api
 
-
-@pytest.fixture
-def played(root, addon):
-    def play(name):
-        """Bakes it, and gives every object's world matrix on every frame."""
-        bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / f"{name}.blend"))
-        assert bpy.data.version[:2] == (4, 5)
-        assert api.check() == []
-        assert [warning.text for warning in api.bake().warnings] == []
-        scene, frames = bpy.context.scene, []
-        for frame in range(scene.frame_start, scene.frame_end + 1):
-            scene.frame_set(frame)
-            frames.append({ob.name: ob.matrix_world.copy() for ob in scene.objects})
-        return frames
-
-    return play
+SAMPLES = Path(__file__).parents[2] / "sample_blends"
 
 
 def test_every_domino_stands_until_the_ball_comes_and_then_falls(played):
@@ -53,12 +39,11 @@ def test_the_door_and_the_drawer_open_as_far_as_their_limits(played):
     assert max(slid) == pytest.approx(0.34, abs=0.002)
 
 
-def test_the_script_makes_the_same_bodies_as_the_files_hold(root, addon):
-    spec = importlib.util.spec_from_file_location("samples", root / "sample_blends/make_samples.py")
-    spec.loader.exec_module(script := importlib.util.module_from_spec(spec))
-    for build in script.SAMPLES:
-        build()
-        made = api.read_model()
-        bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / f"{build.__name__}.blend"))
-        for new, saved in zip(made.bodies, api.read_model().bodies, strict=True):
-            assert (new.id, new.type, new.material) == (saved.id, saved.type, saved.material)
+@pytest.mark.parametrize("name", sorted(path.stem for path in SAMPLES.glob("recipes/*.py")))
+def test_the_script_makes_the_same_bodies_as_the_file_holds(name, addon, monkeypatch):
+    monkeypatch.syspath_prepend(SAMPLES)
+    import_module(f"recipes.{name}").build()
+    made = api.read_model()
+    bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / f"{name}.blend"))
+    for new, saved in zip(made.bodies, api.read_model().bodies, strict=True):
+        assert (new.id, new.type, new.material) == (saved.id, saved.type, saved.material)
