@@ -53,3 +53,11 @@ class Freedom(Checked):
     friction: float | Track = checked(keyable(between(0)), 0.0)  # the force that it takes to move
     spring: Spring | None = checked(optional(instance(Spring)), None)
     motor: Motor | None = checked(optional(instance(Motor)), None)
+
+    @property
+    def locked(self) -> bool:
+        """At one place, for the whole time."""
+        return isinstance(self.limits, tuple) and self.limits[0] == self.limits[1]
+
+
+FREE, HELD = Freedom(), Freedom(limits=LOCKED)

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from ..errors import KilnError
-from .freedoms import LOCKED, Freedom, Motor, Spring
+from .freedoms import FREE, HELD, Freedom, Motor, Spring
 from .values import (
     UNTURNED,
     ZERO,
@@ -33,8 +33,6 @@ from .values import (
     tuple_of,
     vector,
 )
-
-_FREE, _HELD = Freedom(), Freedom(limits=LOCKED)
 
 
 def _ratio(value: Any) -> float:
@@ -128,18 +126,18 @@ class PulleyJoint(DistanceJoint):
 class PlanarJoint(Joint):
     """Slides along X and Y, and turns about Z."""
 
-    slide_x: Freedom = checked(instance(Freedom), _FREE)
-    slide_y: Freedom = checked(instance(Freedom), _FREE)
-    turn: Freedom = checked(instance(Freedom), _FREE)
+    slide_x: Freedom = checked(instance(Freedom), FREE)
+    slide_y: Freedom = checked(instance(Freedom), FREE)
+    turn: Freedom = checked(instance(Freedom), FREE)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WheelJoint(Joint):
     """B, the wheel, slides along and steers about the Y of A's frame, and spins about its Z."""
 
-    suspension: Freedom = checked(instance(Freedom), _HELD)
-    steering: Freedom = checked(instance(Freedom), _HELD)
-    drive: Freedom = checked(instance(Freedom), _FREE)
+    suspension: Freedom = checked(instance(Freedom), HELD)
+    steering: Freedom = checked(instance(Freedom), HELD)
+    drive: Freedom = checked(instance(Freedom), FREE)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -161,5 +159,5 @@ class SixAxisJoint(Joint):
     """Slides along A's X, Y and Z. B's frame swings by the turns about X and Y, which together are
     a rotation vector, and then twists about its Z."""
 
-    slides: tuple[Freedom, ...] = checked(tuple_of(instance(Freedom), 3), (_HELD,) * 3)
-    turns: tuple[Freedom, ...] = checked(tuple_of(instance(Freedom), 3), (_HELD,) * 3)
+    slides: tuple[Freedom, ...] = checked(tuple_of(instance(Freedom), 3), (HELD,) * 3)
+    turns: tuple[Freedom, ...] = checked(tuple_of(instance(Freedom), 3), (HELD,) * 3)
