@@ -1,8 +1,10 @@
 """The result of a bake."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+
+from ..model import Events
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,4 @@ class Clip:
     worst_joint_gap: Fault | None
     warnings: tuple[str, ...]
     seconds: float  # spent building the world and stepping it, compilation aside
+    events: Events = field(default_factory=Events)

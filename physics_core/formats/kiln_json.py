@@ -18,7 +18,7 @@ import numpy as np
 from .. import files
 from .. import model as records
 from ..errors import KilnError, naming
-from ..model import Joint, Material, Model, Shape, Track
+from ..model import Force, Joint, Material, Model, Shape, Track
 from ..model.values import Checked
 
 ENDING = ".kiln.json"
@@ -48,6 +48,15 @@ KINDS: dict[type, dict[str, type]] = {
         "gear": records.GearJoint,
         "rack": records.RackJoint,
         "six_axis": records.SixAxisJoint,
+    },
+    Force: {
+        "push": records.Push,
+        "impulse": records.Impulse,
+        "conveyor": records.Conveyor,
+        "explosion": records.Explosion,
+        "wind": records.Wind,
+        "attractor": records.Attractor,
+        "field": records.Field,
     },
 }
 

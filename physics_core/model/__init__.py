@@ -1,6 +1,8 @@
 """The Model: a frozen, validated description of a scene in meters, kilograms and seconds."""
 
 from .bodies import Body
+from .events import Event, Events
+from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Wind
 from .freedoms import Freedom, Motor, Spring
 from .joints import (
     BallJoint,
@@ -19,23 +21,33 @@ from .joints import (
 from .materials import PRESETS, Material
 from .scene import Model
 from .shapes import Box, Capsule, Child, Compound, Cylinder, Hull, Mesh, Plane, Shape, Sphere
+from .triggers import Release, Trigger
 from .values import Pose, Track
 
 __all__ = [
     "PRESETS",
+    "Attractor",
     "BallJoint",
     "Body",
     "Box",
     "Capsule",
     "Child",
     "Compound",
+    "Conveyor",
     "Cylinder",
     "DistanceJoint",
+    "Event",
+    "Events",
+    "Explosion",
+    "Falloff",
+    "Field",
     "FixedJoint",
+    "Force",
     "Freedom",
     "GearJoint",
     "HingeJoint",
     "Hull",
+    "Impulse",
     "Joint",
     "Material",
     "Mesh",
@@ -46,11 +58,15 @@ __all__ = [
     "Pose",
     "PrismaticJoint",
     "PulleyJoint",
+    "Push",
     "RackJoint",
+    "Release",
     "Shape",
     "SixAxisJoint",
     "Sphere",
     "Spring",
     "Track",
+    "Trigger",
     "WheelJoint",
+    "Wind",
 ]

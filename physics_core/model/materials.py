@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .values import Checked, between, checked, one_of, optional, positive, text
+from .values import Checked, Track, between, checked, keyable, one_of, optional, positive, text
 
 # Where two materials ask for different rules, the later one here wins, as in PhysX and Unreal.
 COMBINE_RULES = ("average", "minimum", "multiply", "maximum")
@@ -19,6 +19,9 @@ class Material(Checked):
     friction_combine: str = checked(one_of(COMBINE_RULES), "average")
     restitution_combine: str = checked(one_of(COMBINE_RULES), "average")
     surface: str = checked(text, "")  # an id for a game's sounds and effects
+    # With a stiffness, in N/m, contact is a spring, and `damping` takes the place of restitution.
+    stiffness: float | Track | None = checked(optional(keyable(positive)), None)
+    damping: float | Track = checked(keyable(between(0)), 0.0)  # N·s/m
 
     def _subject(self) -> str:
         return f'Material "{self.name}"'

@@ -6,8 +6,10 @@ from dataclasses import KW_ONLY, dataclass
 from ..errors import KilnError
 from . import limits
 from .bodies import Body
+from .forces import Force
 from .joints import Joint
 from .shapes import Mesh, children_of
+from .triggers import Release, Trigger
 from .values import (
     Checked,
     Track,
@@ -36,6 +38,9 @@ class Model(Checked):
     bodies: tuple[Body, ...] = checked(tuple_of(instance(Body)))
     joints: tuple[Joint, ...] = checked(tuple_of(instance(Joint)), ())
     _: KW_ONLY
+    forces: tuple[Force, ...] = checked(tuple_of(instance(Force)), ())
+    triggers: tuple[Trigger, ...] = checked(tuple_of(instance(Trigger)), ())
+    releases: tuple[Release, ...] = checked(tuple_of(instance(Release)), ())
     gravity: Vec3 | Track = checked(keyable(vector), (0.0, 0.0, -9.81))
     frame_rate: float = checked(between(0.01, 1e6), 24.0)
     frame_start: int = checked(integer, 1)
@@ -60,15 +65,28 @@ class Model(Checked):
         if self.frame_count < 1:
             raise KilnError(f"frames run from {self.frame_start} back to {self.frame_end}")
         self._check_sizes()
-        for noun, items in ("bodies", self.bodies), ("joints", self.joints):
-            for name, uses in Counter(item.id for item in items).most_common(1):
+        for noun in "bodies", "joints", "forces", "triggers", "releases":
+            for name, uses in Counter(item.id for item in getattr(self, noun)).most_common(1):
                 if uses > 1:
                     raise KilnError(f'{uses} {noun} are called "{name}"; give each its own id')
-        known = {None, *(body.id for body in self.bodies)}
-        for joint in self.joints:
-            for end in joint.body_a, joint.body_b:
-                if end not in known:
-                    raise KilnError(f'joint "{joint.id}" names "{end}", which is not a body')
+        self._check_names()
+
+    def _check_names(self) -> None:
+        known = {
+            "body": {None, *(body.id for body in self.bodies)},
+            "trigger": {None, *(trigger.id for trigger in self.triggers)},
+        }
+        for noun, wanted, uses in (
+            ("joint", "body", ((j.id, end) for j in self.joints for end in (j.body_a, j.body_b))),
+            ("force", "body", ((force.id, force.body) for force in self.forces)),
+            ("force", "trigger", ((force.id, force.trigger) for force in self.forces)),
+            ("trigger", "body", ((trigger.id, trigger.body) for trigger in self.triggers)),
+            ("release", "body", ((r.id, body) for r in self.releases for body in r.bodies)),
+            ("release", "trigger", ((release.id, release.trigger) for release in self.releases)),
+        ):
+            for user, name in uses:
+                if name not in known[wanted]:
+                    raise KilnError(f'{noun} "{user}" names "{name}", which is not a {wanted}')
 
     def _check_sizes(self) -> None:
         shapes = {id(body.shape): body.shape for body in self.bodies}.values()
