@@ -75,6 +75,12 @@ class Animation:
                 moves |= owners
         bodies["motion"][steered] = np.where(moves, layout.ANIMATED, layout.FIXED)
 
+    def show_meshes(self, bodies: np.ndarray, tick: int) -> None:
+        """Moves the meshes that deform on to `tick`, as `steer` will, and leaves the bodies be."""
+        for node, shape in self._deforming.items():
+            if (self.is_animated(tick) & (bodies["node"][:-1] == node)).any():
+                self._deform(shape, tick)
+
     def arrive(self, bodies: np.ndarray, tick: int) -> None:
         """Puts animated bodies where they are keyed at the start of `tick`, and switches types."""
         if not len(self._steerable) and not len(self._types.keyed):

@@ -1,6 +1,8 @@
 """The World: a Model in motion."""
 
 import math
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,6 +19,9 @@ from .packing.joints import exclusions, pack_joints
 from .packing.shapes import ShapePacker
 from .state import State
 from .ticker import Ticker
+
+if TYPE_CHECKING:
+    from .queries import Queries
 
 FINE_TICK = 1 / 47  # seconds; above Draft, rates must follow errors more closely than MAX_TICK lets
 MIN_DURATION = 8.0  # seconds; a shorter bake sleeps no more readily than one this long
@@ -38,6 +43,7 @@ class World:
         packer = ShapePacker()
         bodies, packed = pack_bodies(model, packer)
         shapes, joints = packer.finish(), pack_joints(model, bodies)
+        self._shapes, self._materials = shapes, packer.materials
         self._animation = Animation(model, packed, shapes, tick)
         self._animation.start(bodies)
         self._state = State(0, bodies, joints, no_contacts())
@@ -60,6 +66,14 @@ class World:
 
     def restore(self, checkpoint: State) -> None:
         self._state = checkpoint.copy()
+
+    @cached_property
+    def queries(self) -> "Queries":
+        from .queries import Queries
+
+        return Queries(
+            self.model, self._shapes, self._materials, self._animation, lambda: self._state
+        )
 
     @property
     def frame(self) -> int:

@@ -68,12 +68,19 @@ def posed(points: np.ndarray, pose: Pose) -> np.ndarray:
 class ShapePacker:
     """Packs each shape and material once, however many bodies have it."""
 
-    def __init__(self) -> None:
+    def __init__(self, edges: np.ndarray | None = None) -> None:
+        """Two hulls can only be compared in one table, so it can go on from another's `edges`."""
         self._nodes, self._parts, self._edges = _Table(NODE), _Table(PART), _Table(EDGE)
         self._facets, self._vertices = _Table(FACET), _Table(VERTEX)
         self._materials: dict[Material, int] = {}
         self._packed: dict[Shape, PackedShape] = {}
         self._deformations: list[Deformation] = []
+        if edges is not None:
+            self._edges.append(edges)
+
+    @property
+    def materials(self) -> tuple[Material, ...]:
+        return tuple(self._materials)
 
     def material(self, material: Material | None) -> int:
         if material is None:
