@@ -1,6 +1,7 @@
 """Sweeps a shape through the bodies, or finds what is near one that stands still."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..collision.convex import place
 from ..layout import Shapes
@@ -21,7 +22,7 @@ from ..native.algebra import (
     vec,
 )
 from ..native.jit import function, inline, kernel
-from .search import TOUCH, begin, entry, meet, reciprocal
+from .search import HIT, SEARCH, TOUCH, begin, entry, meet, reciprocal
 
 
 @inline
@@ -46,6 +47,7 @@ def _probe_body(
     hits: np.ndarray,
     shapes: Shapes,
     probe: Shapes,
+    root: int,
     rotation: Quat,
     target: Record,
     body: int,
@@ -54,7 +56,7 @@ def _probe_body(
     origin, into = vec(target.origin) - vec(search.start), conjugate(turn)
     offset, heading = rotate(into, -origin), rotate(into, vec(search.heading))
     relative, depth = compose(into, rotation), 1
-    stack[0, 0], stack[0, 1], bounds[0] = target.node, 0, -np.inf
+    stack[0, 0], stack[0, 1], bounds[0] = target.node, root, -np.inf
     while depth:
         depth -= 1
         i, j = stack[depth, 0], stack[depth, 1]
@@ -96,15 +98,36 @@ def sweep(
     within: float,
 ) -> None:
     """`probe` holds one shape, and its edges follow a copy of those of `shapes`."""
-    search = searches[0]
+    search, root = searches[0], np.int32(0)
     for query in range(len(starts)):
         start, rotation = vec(starts[query]), quat(rotations[query])
         path, n = vec(ends[query]) - start, 0
         begin(search, query, start, unit(path), length(path) + within)
         while n < len(tree):
             node = tree[n]
-            bound = _least_distance(node, probe.nodes[0], start, rotation, unit(path))
+            bound = _least_distance(node, probe.nodes[root], start, rotation, unit(path))
             reached = bound < search.limit
             if reached and node.item >= 0 and targets[node.item].seen:
-                _probe_body(search, hits, shapes, probe, rotation, targets[node.item], node.item)
+                target = targets[node.item]
+                _probe_body(search, hits, shapes, probe, root, rotation, target, node.item)
             n = n + 1 if reached else node.end
+
+
+@kernel
+def _measure(
+    searches: np.ndarray, hits: np.ndarray, shapes: Shapes, pairs: np.ndarray, gaps: np.ndarray
+) -> None:
+    search = searches[0]
+    for i in range(len(pairs)):
+        a, b = pairs[i, 0], pairs[i, 1]
+        begin(search, i, vec(b.origin), ZERO, gaps[i])
+        _probe_body(search, hits, shapes, shapes, b.node, quat(b.rotation), a, np.int32(0))
+        gaps[i] = search.limit
+
+
+def gaps_between(shapes: Shapes, pairs: np.ndarray, within: ArrayLike) -> np.ndarray:
+    """The gap in each row of two TARGETs, or `within` if that is less. A plane must come first."""
+    search, gaps = np.zeros(1, SEARCH), np.full(len(pairs), within, float)
+    search["only_first"] = True
+    _measure(search, np.empty(1, HIT), shapes, pairs, gaps)
+    return gaps
