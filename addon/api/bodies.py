@@ -1,6 +1,7 @@
 """Making objects into bodies and parts, and back."""
 
 from collections import defaultdict
+from typing import Any
 
 import bpy
 import numpy as np
@@ -8,6 +9,7 @@ from mathutils import Matrix
 
 from ...physics_core.errors import KilnError, naming
 from ..properties.bodies import BODY_TYPES, SHAPES
+from ..properties.joints import MARKERS
 from ..properties.objects import role_of, take_on
 from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
@@ -120,14 +122,21 @@ def copy_settings(
             if not _has_geometry(ob):
                 continue
             ob.kiln.role = role
-        kept = {"rna_type", "name", "body_a", "body_b", "to_world"}
+        kept = {"rna_type", "name", "body_a", "body_b", "to_world", *MARKERS}
         if "COMPOUND" in (source.kiln.collider.shape, ob.kiln.collider.shape):
             kept.add("shape")
         for group in groups:
-            given, taken = getattr(source.kiln, group), getattr(ob.kiln, group)
-            for name in (prop.identifier for prop in given.bl_rna.properties):
-                if name not in kept:
-                    setattr(taken, name, getattr(given, name))
+            _copy(getattr(source.kiln, group), getattr(ob.kiln, group), kept)
+
+
+def _copy(given: Any, taken: Any, kept: set[str]) -> None:
+    for prop in given.bl_rna.properties:
+        if (name := prop.identifier) in kept:
+            continue
+        if prop.is_readonly:  # a group of settings
+            _copy(getattr(given, name), getattr(taken, name), kept)
+        else:
+            setattr(taken, name, getattr(given, name))
 
 
 def add_ground(height: float = 0.0, *, scene: Scene | None = None) -> None:

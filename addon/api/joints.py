@@ -1,22 +1,28 @@
 """Adding joints."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ...physics_core.errors import KilnError, naming
-from ..properties.joints import JOINT_TYPES
+from ..properties.joints import JOINT_TYPES, TWO_ENDED, markers_of
 from ..properties.objects import role_of
 from ..read import transforms
 from ..read.cast import Cast, can_be
 from ..read.shapes import subject
 from ..read.stage import staged
-from ..write.joints import new_joint_object
+from ..write.joints import new_joint_object, new_marker
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen, editable
 from .bodies import add_bodies, parent_in_place
+from .joint_starts import start_settings
 from .models import shapes_of
-from .pivots import Solid, guess_frame
+from .pivots import Solid, guess_frames
+
+# The joints that hold up the two bodies of a type which does not.
+_BEARINGS = {"GEAR": ("HINGE", "HINGE"), "RACK": ("HINGE", "PRISMATIC")}
 
 
 def add_joint(
@@ -26,40 +32,83 @@ def add_joint(
 
     The dynamic one is held by the other. Of two that are alike, the shorter is, or else the first.
     Those that are not bodies yet become a dynamic body and a fixed one. If neither could move,
-    a fixed one becomes dynamic.
+    a fixed one becomes dynamic. Gears, racks and pulleys need both to move, and a gear or a rack
+    that nothing holds up is also joined to the world.
     """
     scene, type = scene or bpy.context.scene, chosen(type, JOINT_TYPES, "joint type")
     objects = list(dict.fromkeys(objects))
     if len(objects) not in (1, 2):
         raise KilnError("Select two objects to join, or one to join to the world")
+    if type in _BEARINGS and len(objects) == 1:
+        raise KilnError(f"A {type.lower()} joint needs two objects; select both")
+    with setup_shown(scene):
+        new, solids = as_bodies(scene, objects)
+        held, *others = _held_first(objects, new, solids)
+        holder = others[0] if others else None
+        if type == "RACK" and solids[held].size.max() < solids[holder].size.max():
+            held, holder = holder, held
+        for ob in objects if type in (*_BEARINGS, "PULLEY") else [held]:
+            if ob in new or not (can_be(ob, "DYNAMIC") or can_be(ob, "ANIMATED")):
+                ob.kiln.body.type = "DYNAMIC"
+        frames = guess_frames(type, solids[held], solids.get(holder))
+        size = solids[held].size.max() / 4
+        for ob, bearing, end in zip(
+            (holder, held), _BEARINGS.get(type, ()), ("joint", "anchor"), strict=False
+        ):
+            if can_be(ob, "DYNAMIC") and not _is_held(ob, scene):
+                place_joint(scene, bearing, None, ob, frames[end], size)
+        joint = place_joint(scene, type, holder, held, frames["joint"], size)
+        for name in markers_of(joint.kiln.joint):
+            marker = new_marker(joint, name)
+            marker.matrix_basis = Matrix(frames[name].tolist())
+            if name == "anchor":
+                parent_in_place([marker], held, scene)
+        start_settings(joint.kiln.joint, solids[held], solids.get(holder), frames)
+    return joint
+
+
+def as_bodies(scene: Scene, objects: list) -> tuple[list, dict[Any, Solid]]:
+    """Makes fixed bodies of those that are none yet. Returns those, and everyone's surface."""
     new = editable(ob for ob in objects if role_of(ob) != "BODY")
     for ob in new:
         if role_of(ob) != "NONE":
             raise KilnError(f"{subject(ob)} is a {role_of(ob).lower()}; select a body instead")
-    with setup_shown(scene):
-        try:
-            for ob in new:
-                with naming(subject(ob)):
-                    add_bodies([ob], "FIXED", scene=scene)
-            solids = _solids(scene, objects)
-        except KilnError:
-            for ob in new:
-                ob.property_unset("kiln")
-            raise
-        held, *others = _held_first(objects, new, solids)
-        holder = others[0] if others else None
-        if held in new or not (can_be(held, "DYNAMIC") or can_be(held, "ANIMATED")):
-            held.kiln.body.type = "DYNAMIC"
-        frame = guess_frame(type, solids[held], solids.get(holder))
-        homes = [home for home in held.users_collection if _is_open(home, scene)]
-        joint = new_joint_object(f"{type.title()} {held.name}", (*homes, scene.collection)[0])
-        joint.matrix_basis = Matrix(frame.tolist())
-        joint.empty_display_size = solids[held].size.max() / 4
-        if holder:  # so that it goes along when the cabinet is moved
-            parent_in_place([joint], holder, scene)
-        settings = joint.kiln.joint
-        settings.type, settings.body_a, settings.body_b = type, holder, held
+    try:
+        for ob in new:
+            with naming(subject(ob)):
+                add_bodies([ob], "FIXED", scene=scene)
+        return new, _solids(scene, objects)
+    except KilnError:
+        for ob in new:
+            ob.property_unset("kiln")
+        raise
+
+
+def place_joint(
+    scene: Scene, type: str, holder: Any, held: Any, frame: np.ndarray, size: float
+) -> bpy.types.Object:
+    joint = loose_joint(scene, type, holder, held, frame, size)
+    if holder:  # so that it goes along when the cabinet is moved
+        parent_in_place([joint], holder, scene)
     return joint
+
+
+def loose_joint(
+    scene: Scene, type: str, holder: Any, held: Any, frame: np.ndarray, size: float
+) -> bpy.types.Object:
+    """A joint's Empty with no parent yet."""
+    homes = [home for home in held.users_collection if _is_open(home, scene)]
+    name = f"{type.replace('_', '-').title()} {held.name}"
+    joint = new_joint_object(name, (*homes, scene.collection)[0])
+    joint.matrix_basis, joint.empty_display_size = Matrix(frame.tolist()), size
+    settings = joint.kiln.joint
+    settings.type, settings.body_a, settings.body_b = type, holder, held
+    return joint
+
+
+def _is_held(ob: bpy.types.Object, scene: Scene) -> bool:
+    joints = (joint.kiln.joint for joint in Cast(scene).joints)
+    return any(j.type not in TWO_ENDED and ob in (j.body_a, j.body_b) for j in joints)
 
 
 def _solids(scene: Scene, objects: list) -> dict[bpy.types.Object | None, Solid]:

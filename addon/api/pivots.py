@@ -13,6 +13,8 @@ from ..read.transforms import compose
 
 Guess = tuple[np.ndarray, np.ndarray]  # the pivot and the axis, in the world
 
+_UP = np.array([0.0, 0.0, 1.0])
+
 
 @dataclass(frozen=True, eq=False)
 class Solid:
@@ -43,13 +45,26 @@ class Solid:
         return BVHTree.FromPolygons(self.points.tolist(), self.triangles.tolist())
 
 
-def guess_frame(type: str, held: Solid, holder: Solid | None) -> np.ndarray:
-    """The joint's world matrix, with Z along its axis."""
-    pivot, z = _GUESSES.get(type, _contact)(held, holder)
-    x = held.axes[abs(held.axes @ z).argmin()]
+def guess_frames(type: str, held: Solid, holder: Solid | None) -> dict[str, np.ndarray]:
+    """The world matrices of the "joint" and of its markers, each with Z along its axis."""
+    if type in _ENDS:
+        places = _ENDS[type](held, holder)
+    else:
+        places = {"joint": _GUESSES.get(type, _contact)(held, holder)}
+    return {name: _frame(type, held, *guess) for name, guess in places.items()}
+
+
+def frame_along(pivot: np.ndarray, z: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """Its X is near to that one of `axes` which lies most across `z`."""
+    x = axes[abs(axes @ z).argmin()]
     x = x - z * (x @ z)
     x /= np.linalg.norm(x)
     return compose(np.array([x, np.cross(z, x), z]).T, pivot)
+
+
+def _frame(type: str, held: Solid, pivot: np.ndarray, z: np.ndarray) -> np.ndarray:
+    upright = type == "WHEEL" and abs(z[2]) < 0.9  # its suspension is along Y
+    return frame_along(pivot, z, np.cross(_UP, z)[None] if upright else held.axes)
 
 
 def _hinge(held: Solid, holder: Solid | None) -> Guess:
@@ -70,7 +85,19 @@ def _hinge(held: Solid, holder: Solid | None) -> Guess:
         edges.append((gap, (not upright, not has_origin, along != long), pivot, axis))
     reach = min(edge[0] for edge in edges) + 0.05 * held.size[middle]
     _, _, pivot, axis = min((edge for edge in edges if edge[0] <= reach), key=lambda edge: edge[1])
-    return pivot, axis if axis[abs(axis).argmax()] > 0 else -axis
+    return pivot, _forward(axis)
+
+
+def _forward(axis: np.ndarray) -> np.ndarray:
+    """So that parallel axes all point one way."""
+    return axis if axis[abs(axis).argmax()] > 0 else -axis
+
+
+def _axle(wheel: Solid, _: Solid | None = None) -> Guess:
+    """A disc or a roller turns about the axis along which its size is unlike the other two."""
+    least, middle, most = np.argsort(wheel.size, kind="stable")
+    steps = np.diff(wheel.size[[least, middle, most]])
+    return wheel.center, _forward(wheel.axes[least if steps[0] > steps[1] else most])
 
 
 def _is_wheel(held: Solid, thin: int) -> bool:
@@ -105,4 +132,41 @@ def _contact(held: Solid, holder: Solid | None) -> Guess:
     return pivot, axis / length if length > 1e-4 * held.size.max() else held.axes[2]
 
 
-_GUESSES: dict[str, Callable[[Solid, Solid | None], Guess]] = {"HINGE": _hinge, "PRISMATIC": _slide}
+def _plane(held: Solid, holder: Solid | None) -> Guess:
+    return held.center, _forward(holder.axes[holder.size.argmin()]) if holder else _UP
+
+
+def _above(solid: Solid, heights: float = 0.0) -> np.ndarray:
+    """Over its middle: level with its top, and then so many times its size higher."""
+    return np.append(solid.center[:2], solid.points[:, 2].max() + heights * solid.size.max())
+
+
+def _rope(held: Solid, holder: Solid | None) -> dict[str, Guess]:
+    near = holder.nearest(held.center) if holder else _above(held, 2)
+    return {"joint": (near, _UP), "anchor": (held.nearest(near), _UP)}
+
+
+def _pulley(held: Solid, holder: Solid | None) -> dict[str, Guess]:
+    far = _above(held)
+    near = _above(holder) if holder else far + (2 * held.size.max(), 0, 0)
+    height = max(_above(solid, 2)[2] for solid in (held, holder or held))
+    wheels = [np.append(end[:2], height) for end in (near, far)]
+    names = "joint", "anchor", "pulley_a", "pulley_b"
+    return {name: (at, _UP) for name, at in zip(names, (near, far, *wheels), strict=True)}
+
+
+def _gears(held: Solid, holder: Solid | None) -> dict[str, Guess]:
+    return {"joint": _axle(holder or held), "anchor": _axle(held)}
+
+
+def _rack(held: Solid, holder: Solid | None) -> dict[str, Guess]:
+    return {"joint": _axle(holder or held), "anchor": _slide(held, None)}
+
+
+_GUESSES: dict[str, Callable[[Solid, Solid | None], Guess]] = {
+    "HINGE": _hinge,
+    "PRISMATIC": _slide,
+    "PLANAR": _plane,
+    "WHEEL": _axle,
+}
+_ENDS = {"DISTANCE": _rope, "PULLEY": _pulley, "GEAR": _gears, "RACK": _rack}

@@ -6,6 +6,7 @@ from . import migrations
 from .bodies import KilnBody, KilnCollider
 from .fields import integer, pointer, text
 from .fits import KilnFit, KilnRecipe, KilnSource
+from .freedoms import KilnSlide, KilnTurn
 from .joints import KilnJoint
 from .materials import KilnMaterial
 from .objects import KilnObject
@@ -16,6 +17,8 @@ _CLASSES = (
     KilnMaterial,
     KilnCollider,
     KilnBody,
+    KilnSlide,
+    KilnTurn,
     KilnJoint,
     KilnFault,
     KilnWarning,

@@ -5,6 +5,7 @@ from functools import cache
 
 import bpy
 
+from ..properties.joints import markers_of
 from ..properties.objects import role_of
 from .animation import own_curves
 
@@ -13,6 +14,7 @@ class Cast:
     """In order of name, so that moving objects between collections changes no result."""
 
     def __init__(self, scene: bpy.types.Scene) -> None:
+        self._scene = scene
         self.bodies: list[bpy.types.Object] = []
         self.joints: list[bpy.types.Object] = []
         # By their body; those with no body among their parents are under None.
@@ -29,7 +31,10 @@ class Cast:
 
     @property
     def objects(self) -> list[bpy.types.Object]:
-        return self.bodies + self.joints + [ob for parts in self.parts.values() for ob in parts]
+        parts = [ob for parts in self.parts.values() for ob in parts]
+        marked = {ob for joint in self.joints for ob in markers_of(joint.kiln.joint).values()}
+        markers = [ob for ob in self._scene.objects if ob in marked] if marked else []
+        return self.bodies + self.joints + parts + markers
 
 
 def body_id(owner: bpy.types.Object | bpy.types.PoseBone) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..properties.joints import WAYS_OF
 from ..properties.objects import role_of, take_on
 from . import animation
 from .cast import holds_physics, instanced_collection
@@ -237,6 +238,13 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
     if (role := role_of(ob)) != "NONE":
         for group in {"BODY": ("body", "collider"), "PART": ("collider",)}.get(role, ("joint",)):
             facts.add_settings(getattr(ob.kiln, group), f"kiln.{group}.")
+        if role == "JOINT":
+            _add_ways(facts, ob.kiln.joint, "kiln.joint.")
+
+
+def _add_ways(facts: _Facts, joint: Any, path: str) -> None:
+    for way in WAYS_OF[joint.type]:
+        facts.add_settings(getattr(joint, way.name), f"{path}{way.name}.")
 
 
 def _node_inputs(facts: _Facts, modifier: bpy.types.Modifier) -> None:

@@ -9,7 +9,7 @@ from ...physics_core.model import Body, Model, Plane
 from ...physics_core.model.bodies import DEFAULT_LAYER
 from .bodies import BodyReader
 from .cast import Cast
-from .joints import read_joints
+from .joints import JointsReader
 from .materials import DEFAULT_MATERIAL
 from .stage import staged
 from .tracks import Samples, frame_rate
@@ -25,14 +25,16 @@ class Reading:
 def read_scene(scene: bpy.types.Scene) -> Reading:
     """The scene must show its set-up, not a take."""
     empty = _settings(scene)  # refuses a bad frame range before any frame is stepped through
-    cast, unit = Cast(scene), unit_scale(scene)
+    cast = Cast(scene)
     with staged(scene, cast.objects, scene.frame_start) as stage:
         gravity: Any = tuple(map(typed, scene.kiln.gravity))
         reader = BodyReader(stage, cast)
-        enabled = [ob for ob in cast.joints if ob.kiln.joint.enabled]
         frames = {ob: reader.frames[ob] for ob in reader.bodies}
-        joints = tuple(read_joints(enabled, stage.matrices(enabled), frames, unit))
-        samples = Samples(stage, list(reader.bodies), list(reader.own_meshes))
+        joining = JointsReader(stage, cast.joints, frames)
+        samples = Samples(
+            stage, list(reader.bodies), list(reader.own_meshes), joining.objects, joining.wheels
+        )
+        joints = tuple(joining.read(samples))
         reader.animate(samples)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):
         gravity = samples.track([tuple(map(typed, value)) for value in keyed])

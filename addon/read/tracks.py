@@ -1,7 +1,7 @@
 """Steps through the frames once, and samples all that is animated."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -22,17 +22,29 @@ from .stage import Stage
 class Samples:
     """Values on every frame, for only those things that can change."""
 
-    def __init__(self, stage: Stage, bodies: list, meshes: list) -> None:
-        """`meshes` are the bodies whose shape is their own triangle mesh."""
+    def __init__(
+        self,
+        stage: Stage,
+        bodies: list,
+        meshes: list,
+        keyed: Iterable = (),
+        followed: Iterable = (),
+    ) -> None:
+        """`meshes` are the bodies whose shape is their own triangle mesh.
+
+        Of objects that are no bodies, `keyed` have their settings sampled, and `followed` their
+        matrices.
+        """
         scene = stage.scene
         self.frames = frames = range(scene.frame_start, scene.frame_end + 1)
         self._times = np.arange(len(frames)) / frame_rate(scene)
         self.settings: dict[bpy.types.ID, dict[str, list]] = defaultdict(dict)
-        for block in scene, *bodies:
+        for block in scene, *bodies, *keyed:
             for path in animated_paths(block):
                 if path.startswith("kiln.") and _resolves(block, path):
                     self.settings[block][path] = []
         movers = [ob for ob in bodies if can_be(ob, "ANIMATED") and may_move(ob)]
+        movers = list(dict.fromkeys([*movers, *filter(may_move, followed)]))
         self.vertices: dict[bpy.types.Object, list[np.ndarray]] = {
             ob: []
             for ob in meshes

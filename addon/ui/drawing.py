@@ -13,10 +13,11 @@ from mathutils import Vector
 
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Plane, Shape
-from .. import api
+from ..api.joint_ranges import placed_joint
 from ..properties.objects import role_of
 from ..read import transforms
 from ..read.cast import body_of
+from ..read.joints import is_used
 from . import shapes
 from .joint_lines import joint_lines
 
@@ -67,7 +68,7 @@ def subjects_of(scene: Any, objects: Iterable[Any], focus: Vector) -> Subjects:
     joints = {ob for ob, role in roles.items() if role == "JOINT"}
     for ob in scene.objects if bodies else ():
         joint = ob.kiln.joint if role_of(ob) == "JOINT" else None
-        if joint and joint.enabled and (joint.body_a in bodies or joint.body_b in bodies):
+        if joint and (joint.body_a in bodies or joint.body_b in bodies) and is_used(ob):
             joints.add(ob)
 
     def nearest(found: set, count: int) -> list[Any]:
@@ -86,8 +87,8 @@ def drawing_of(scene: Any, bodies: list[Any], joints: list[Any]) -> Drawing:
         _add_bodies(drawing, bodies, unit)
     for ob in joints:
         with suppress(KilnError):
-            size = ob.empty_display_size * ob.matrix_world.median_scale
-            drawing.add("JOINT", joint_lines(ob.kiln.joint, size), [api.joint_matrix(ob)])
+            joint = placed_joint(ob)
+            drawing.add("JOINT", joint_lines(joint), [joint.matrix])
     if scene.kiln.use_ground and bodies:
         lifted = np.diag([1 / unit] * 3 + [1])
         lifted[2, 3] = scene.kiln.ground_height

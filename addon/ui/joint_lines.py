@@ -5,24 +5,37 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from mathutils import Vector
+
+from ..api.joint_ranges import TWIST_RADIUS, PlacedJoint, about, handles_of, on_circle
+from ..properties.freedoms import TURN, Way
+from ..properties.joints import WAYS_OF
 
 _STEP = math.radians(10)
+_COILS = 10
+_ORIGIN = np.zeros(3)
 
 
-def joint_lines(joint: Any, size: float) -> np.ndarray:
-    """`size` is that of the symbol. A slide's range is drawn at its true length."""
-    return np.vstack(_SYMBOLS[joint.type](joint, size))
+def joint_lines(joint: PlacedJoint) -> np.ndarray:
+    """A slide's range is drawn at its true length, and a locked slide or turn not at all."""
+    return np.vstack(_SYMBOLS[joint.settings.type](joint))
+
+
+def _path(*points: Any) -> np.ndarray:
+    return np.stack([points[:-1], points[1:]], 1).astype(float)
+
+
+def _moved(lines: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    return lines @ frame[:3, :3].T + frame[:3, 3]
 
 
 def _arc(radius: float, low: float = 0, high: float = math.tau, z: float = 0) -> np.ndarray:
     steps = min(math.ceil(abs(high - low) / _STEP), 360)
-    angles = np.linspace(low, high, max(steps, 1) + 1)
-    points = np.c_[radius * np.cos(angles), radius * np.sin(angles), np.full(len(angles), z)]
-    return np.stack([points[:-1], points[1:]], 1)
+    return _path(*on_circle(radius, np.linspace(low, high, max(steps, 1) + 1), z))
 
 
 def _spokes(*ends: Any) -> np.ndarray:
-    return np.array([(np.zeros(3), end) for end in ends], float)
+    return np.array([(_ORIGIN, end) for end in ends], float)
 
 
 def _axis(low: float, high: float, size: float) -> np.ndarray:
@@ -32,44 +45,100 @@ def _axis(low: float, high: float, size: float) -> np.ndarray:
     return np.array([(end, tip) for end in [(0, 0, low), *barbs]], float)
 
 
-def _turning(joint: Any, radius: float) -> list[np.ndarray]:
-    if not joint.use_angle_limits:
-        return [_arc(radius)]
-    arc = _arc(radius, joint.angle_min, joint.angle_max)
-    return [arc, _spokes(arc[0, 0], arc[-1, 1])]
-
-
-def _ball(joint: Any, size: float) -> list[np.ndarray]:
-    lines = [np.roll(_arc(0.3 * size), shift, axis=2) for shift in range(3)]
-    if joint.use_swing_limit:
-        swing = joint.swing_limit
-        rim = _arc(size * math.sin(swing), z=size * math.cos(swing))
-        lines += [rim, _spokes(*rim[:: len(rim) // 4, 0])]
-    if joint.use_angle_limits:
-        lines += [*_turning(joint, 0.6 * size), _axis(0, size, size)]
-    return lines
-
-
 def _square(half: float, z: float) -> np.ndarray:
     corners = np.array([(half, half, z), (-half, half, z), (-half, -half, z), (half, -half, z)])
     return np.stack([corners, np.roll(corners, -1, axis=0)], 1)
 
 
-def _fixed(_: Any, size: float) -> list[np.ndarray]:
-    bottom, top = (_square(0.25 * size, z * size) for z in (-0.25, 0.25))
-    return [bottom, top, np.stack([bottom[:, 0], top[:, 0]], 1)]
+def _globe(radius: float) -> np.ndarray:
+    return np.vstack([about(axis, _arc(radius)) for axis in range(3)])
 
 
-def _prismatic(joint: Any, size: float) -> list[np.ndarray]:
-    if not joint.use_slide_limits:
-        return [_axis(-size, size, size), _square(0.15 * size, 0)]
-    ends = joint.slide_min, joint.slide_max
-    return [_axis(*ends, size), *(_square(0.15 * size, z) for z in ends)]
+def _range(way: Way, settings: Any, size: float) -> list[np.ndarray]:
+    ends = way.range_in(settings)
+    if not ends:
+        lines = [_arc(size)] if way.turns else [_axis(-size, size, size), _square(0.15 * size, 0)]
+    elif ends[0] == ends[1]:
+        lines = []
+    elif way.turns:
+        lines = [arc := _arc(size, *ends), _spokes(arc[0, 0], arc[-1, 1])]
+    else:
+        lines = [_axis(*ends, size), *(_square(0.15 * size, z) for z in ends)]
+    return [about(way.axis, part) for part in lines]
 
 
-_SYMBOLS: dict[str, Callable[[Any, float], list[np.ndarray]]] = {
+def _ranges(joint: PlacedJoint) -> list[np.ndarray]:
+    ways = WAYS_OF[joint.settings.type]
+    return [part for way in ways for part in _range(way, joint.settings, joint.size)]
+
+
+def _ball(joint: PlacedJoint) -> list[np.ndarray]:
+    settings, size = joint.settings, joint.size
+    lines = [_globe(0.3 * size)]
+    if settings.use_swing_limit:
+        swing = settings.swing_limit
+        rim = _arc(size * math.sin(swing), z=size * math.cos(swing))
+        lines += [rim, _spokes(*rim[:: len(rim) // 4, 0])]
+    if settings.use_angle_limits:
+        lines += [*_range(TURN, settings, TWIST_RADIUS * size), _axis(0, size, size)]
+    return lines
+
+
+def _framed(joint: PlacedJoint) -> list[np.ndarray]:
+    """A block, and whatever ranges it has."""
+    half = joint.size * (0.1 if (ranges := _ranges(joint)) else 0.25)
+    bottom, top = _square(half, -half), _square(half, half)
+    return [bottom, top, np.stack([bottom[:, 0], top[:, 0]], 1), *ranges]
+
+
+def _axled(joint: PlacedJoint) -> list[np.ndarray]:
+    return [_axis(-joint.size, joint.size, joint.size), *_ranges(joint)]
+
+
+def _distance(joint: PlacedJoint) -> list[np.ndarray]:
+    end, size = joint.markers.get("anchor", np.eye(4))[:3, 3], joint.size
+    length, along = math.hypot(*end), np.eye(4)
+    along[:3, :3] = Vector(end).to_track_quat("Z", "Y").to_matrix()
+    line = np.linspace(_ORIGIN, (0, 0, length), 12 * _COILS + 1)
+    if joint.settings.tie == "SPRING":
+        line[12:-12] += on_circle(0.15 * size, np.arange(len(line) - 24) * math.tau / 12)
+    stops = [getattr(joint.settings, handle.name) for handle in handles_of(joint)]
+    lines = [_path(*line), *(_square(0.15 * size, z) for z in stops)]
+    return [_globe(0.1 * size), _globe(0.1 * size) + end, _moved(np.vstack(lines), along)]
+
+
+def _pulley(joint: PlacedJoint) -> list[np.ndarray]:
+    names = [name for name in ("pulley_a", "pulley_b", "anchor") if name in joint.markers]
+    points = [_ORIGIN, *(joint.markers[name][:3, 3] for name in names)]
+    globes = [_globe(0.1 * joint.size) + point for point in points]
+    return [*globes, _path(*points)] if names else globes
+
+
+def _gear(joint: PlacedJoint) -> list[np.ndarray]:
+    """Two circles that would roll on each other at that ratio."""
+    far, arrow = joint.markers.get("anchor", np.eye(4)), _axis(-joint.size, joint.size, joint.size)
+    ratio = abs(joint.settings.ratio)
+    radius = max(math.hypot(*far[:2, 3]), joint.size) / (1 + ratio)
+    wheel = np.vstack([arrow, _arc(radius)])
+    return [arrow, _arc(radius * ratio), _moved(wheel, far), _spokes(far[:3, 3])]
+
+
+def _rack(joint: PlacedJoint) -> list[np.ndarray]:
+    far, size, radius = joint.markers.get("anchor", np.eye(4)), joint.size, joint.settings.radius
+    rack = _axis(-math.pi * abs(radius), math.pi * abs(radius), size)
+    return [_axis(-size, size, size), _arc(radius), _moved(rack, far), _spokes(far[:3, 3])]
+
+
+_SYMBOLS: dict[str, Callable[[PlacedJoint], list[np.ndarray]]] = {
     "BALL": _ball,
-    "FIXED": _fixed,
-    "HINGE": lambda joint, size: [_axis(-size, size, size), *_turning(joint, size)],
-    "PRISMATIC": _prismatic,
+    "FIXED": _framed,
+    "HINGE": _axled,
+    "PRISMATIC": _framed,
+    "DISTANCE": _distance,
+    "PLANAR": _framed,
+    "WHEEL": _axled,
+    "PULLEY": _pulley,
+    "GEAR": _gear,
+    "RACK": _rack,
+    "SIX_AXIS": _framed,
 }

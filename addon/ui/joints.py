@@ -5,16 +5,11 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
-from ..properties.joints import JOINT_TYPES
+from ..properties.joints import JOINT_TYPES, TIED, TWO_ENDED
+from ..read.joints import is_used
 from .bodies import active_role
-from .layout import Folded, Panel, optional, paragraph
-
-# The limits that a type of joint has: a switch, its label, and the two ends.
-_RANGES = {
-    "BALL": ("use_angle_limits", "Twist", "angle_min", "angle_max"),
-    "HINGE": ("use_angle_limits", "Angle", "angle_min", "angle_max"),
-    "PRISMATIC": ("use_slide_limits", "Slide", "slide_min", "slide_max"),
-}
+from .joint_settings import draw_settings
+from .layout import Folded, Panel, paragraph
 
 
 class KILN_PT_joint(Panel, bpy.types.Panel):
@@ -35,16 +30,14 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
                 grid.operator("kiln.add_joint", text=name).type = identifier
             return
         joint = context.object.kiln.joint
-        layout.active = joint.enabled
+        layout.active = is_used(context.object)
         layout.prop(joint, "type")
         _ends(layout, joint)
-        if joint.type in _RANGES:
+        if joint.type not in ("FIXED", *TIED):
             layout.row().prop(joint, "axis", expand=True)
-            _range(layout, joint, *_RANGES[joint.type])
-        if joint.type == "BALL":
-            optional(layout, joint, "use_swing_limit", "swing_limit", "Limit Swing")
         if joint.body_a:
             layout.prop(joint, "collide")
+        draw_settings(layout, joint)
         layout.operator("kiln.copy_settings", icon="DUPLICATE")
 
 
@@ -59,26 +52,18 @@ def _ends(layout: UILayout, joint: Any) -> None:
         box.prop(joint, "to_world")
 
 
-def _range(layout: UILayout, joint: Any, switch: str, text: str, low: str, high: str) -> None:
-    layout.row(heading="Limit").prop(joint, switch, text=text)
-    column = layout.column(align=True)
-    column.active = getattr(joint, switch)
-    column.alert = column.active and getattr(joint, low) > getattr(joint, high)
-    column.prop(joint, low, text="Min")
-    column.prop(joint, high, text="Max")
-
-
 class KILN_PT_joint_start(Folded, bpy.types.Panel):
     bl_label = "Start"
     bl_parent_id = "KILN_PT_joint"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) == "JOINT"
+        return active_role(context) == "JOINT" and context.object.kiln.joint.type not in TWO_ENDED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         layout.column().prop(context.object.kiln.joint, "start_offset", text="Offset")
         layout.column().prop(context.object.kiln.joint, "start_rotation", text="Rotation")
+        layout.prop(context.object.kiln.joint, "grab")
 
 
 PANELS = (KILN_PT_joint, KILN_PT_joint_start)

@@ -1,6 +1,7 @@
 """A Model as editable objects."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from mathutils import Matrix
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.geometry import quaternions
 from ...physics_core.model import (
+    BallJoint,
     Body,
     Box,
     Child,
@@ -27,10 +29,9 @@ from ...physics_core.model import (
 from ...physics_core.model.values import samples
 from ..read import transforms
 from ..read.bodies import KEYABLE
-from ..read.joints import JOINT_KINDS
 from ..read.tracks import frame_rate
 from .curves import CONSTANT, LINEAR, add_curves, own_channelbag
-from .joints import new_joint_object
+from .joints import import_joint
 from .layers import layer_bits
 from .materials import new_material
 from .meshes import new_mesh
@@ -117,7 +118,7 @@ class _Importer:
                 struct.path_from_id(name),
                 self._frames(value),
                 np.reshape(numbers, (len(values), -1)),
-                CONSTANT if is_enum else LINEAR,
+                CONSTANT if is_enum or prop.type == "BOOLEAN" else LINEAR,
             )
 
     def _add_object(self, name: str, shape: Shape, role: str) -> bpy.types.Object:
@@ -206,31 +207,15 @@ class _Importer:
         return transforms.compose(quaternions.to_matrix(rotation), np.divide(position, self._unit))
 
     def _add_joint(self, joint: Joint, bodies: dict[str, Body], objects: dict[str, Any]) -> None:
-        ob = new_joint_object(joint.id, self._collection)
-        settings = ob.kiln.joint
-        settings.type = next(name for name, row in JOINT_KINDS.items() if row[0] is type(joint))
-        settings.body_b, settings.collide = objects[joint.body_b], joint.collide
-        frame = self._matrix(joint.frame_a.position, joint.frame_a.rotation)
-        ob.rotation_mode, ob.rotation_quaternion = "QUATERNION", joint.frame_a.rotation
-        ob.location = frame[:3, 3]
-        if joint.body_a is not None:
-            holder = bodies[joint.body_a]
-            ob.parent = settings.body_a = objects[joint.body_a]
-            frame = self._matrix(holder.position, holder.rotation) @ frame
-        held = bodies[joint.body_b]
-        held_frame = self._matrix(held.position, held.rotation) @ self._matrix(
-            joint.frame_b.position, joint.frame_b.rotation
-        )
-        start = transforms.relative(frame, held_frame).round(7)
-        settings.start_offset = start[:3, 3]
-        settings.start_rotation = Matrix(start[:3, :3].tolist()).to_euler()
+        def start_of(name: str | None, frame: Pose) -> np.ndarray:
+            own = self._matrix(frame.position, frame.rotation)
+            if name is None:
+                return own
+            return self._matrix(bodies[name].position, bodies[name].rotation) @ own
 
-        limits = getattr(joint, "limits", None) or getattr(joint, "twist_limits", None)
-        if limits and settings.type == "PRISMATIC":
-            settings.use_slide_limits = True
-            settings.slide_min, settings.slide_max = np.divide(limits, self._unit)
-        elif limits:
-            settings.use_angle_limits = True
-            settings.angle_min, settings.angle_max = limits
-        if (swing := getattr(joint, "swing_limit", None)) is not None:
-            settings.use_swing_limit, settings.swing_limit = True, swing
+        sides = start_of(joint.body_a, joint.frame_a), start_of(joint.body_b, joint.frame_b)
+        if isinstance(joint, BallJoint):
+            joint = replace(joint, target=self._by_frame(joint.target))
+        ends = None if joint.body_a is None else objects[joint.body_a], objects[joint.body_b]
+        start = transforms.relative(*sides).round(7)
+        import_joint(joint, ends, start, self._collection, self._unit, self._set)
