@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .errors import KilnError
@@ -80,6 +80,40 @@ def replacing(path: PathLike) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def replacing_in(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder, whose files all go into `folder` if the block succeeds, or none."""
+    if not folder.is_dir():
+        raise KilnError(f'Cannot write in "{folder}": there is no such folder; make it first')
+    work = folder / f".kiln-{uuid.uuid4().hex[:12]}"
+    try:
+        with _explaining("write in", folder), ExitStack() as undo:
+            (drafts := work / "new").mkdir(parents=True)
+            yield drafts
+            for number, name in enumerate(contents(drafts)):
+                _put(drafts / name, folder / name, work / str(number), undo)
+            undo.pop_all()
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _put(draft: Path, path: Path, backup: Path, undo: ExitStack) -> None:
+    for folder in reversed([parent for parent in path.parents if not parent.exists()]):
+        folder.mkdir()
+        undo.callback(folder.rmdir)
+    existed = path.exists()
+    with replacing(path) as final:
+        if existed:
+            shutil.copy2(path, backup)
+        shutil.move(draft, final)
+    undo.callback((lambda: shutil.copy2(backup, path)) if existed else path.unlink)
+
+
+def contents(folder: Path) -> list[Path]:
+    """Every file in it at any depth, from the folder."""
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:

@@ -19,6 +19,7 @@ LAYERS = [
     ["addon.properties"],
     ["addon.read"],
     ["addon.write"],
+    ["addon.export"],
     ["addon.api"],
     ["addon.operators"],
     ["addon.ui", "addon.cli"],

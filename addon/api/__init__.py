@@ -8,6 +8,7 @@ from ...physics_core.errors import KilnError
 from ...physics_core.fitting import Recipe
 from ...physics_core.model import PRESETS
 from ...physics_core.worker import Cancelled
+from ..export.running import Export
 from .adoption import Adoption, adopt, can_adopt
 from .baking import Bake, bake, start_bake
 from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
@@ -15,6 +16,7 @@ from .checks import check
 from .collider_checks import fix
 from .colliders import make_editable, measure, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
+from .exporting import export, export_collection
 from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
 from .joints import add_joint
@@ -43,6 +45,7 @@ __all__ = [
     "Adoption",
     "Bake",
     "Cancelled",
+    "Export",
     "Finding",
     "KilnError",
     "Recipe",
@@ -60,6 +63,8 @@ __all__ = [
     "check",
     "copy_settings",
     "edit_setup",
+    "export",
+    "export_collection",
     "find_body",
     "fit",
     "fix",

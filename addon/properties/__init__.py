@@ -1,9 +1,10 @@
-"""What a .blend stores: `kiln` on scenes, objects, pose bones and materials."""
+"""What a .blend stores: `kiln` on scenes, objects, pose bones, collections and materials."""
 
 import bpy
 
 from . import migrations
 from .bodies import KilnBody, KilnCollider
+from .exports import KilnCollection
 from .fields import integer, pointer, text
 from .fits import KilnFit, KilnRecipe, KilnSource
 from .freedoms import KilnSlide, KilnTurn
@@ -32,12 +33,14 @@ _CLASSES = (
     KilnObject,
     KilnLayer,
     KilnScene,
+    KilnCollection,
 )
 _VERSION = integer("Kiln Version", "The version of the stored settings")
 _ATTACHED = (
     (bpy.types.Scene, "kiln", pointer(KilnScene)),
     (bpy.types.Object, "kiln", pointer(KilnObject)),
     (bpy.types.PoseBone, "kiln", pointer(KilnObject)),
+    (bpy.types.Collection, "kiln", pointer(KilnCollection)),
     (bpy.types.Material, "kiln", pointer(KilnMaterial)),
     (bpy.types.Scene, "kiln_version", _VERSION),
     (bpy.types.Object, "kiln_version", _VERSION),

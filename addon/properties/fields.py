@@ -12,7 +12,7 @@ def _changed(_: Any, __: Any) -> None:
 
 
 def _field(kind: Any, name: str, description: str, keyable: bool = False, **more: Any) -> Any:
-    options = {"ANIMATABLE"} if keyable else set()
+    options = more.pop("options", set()) | ({"ANIMATABLE"} if keyable else set())
     more.setdefault("override", _OVERRIDABLE)
     if description:  # a setting, and not Kiln's bookkeeping
         more.setdefault("update", _changed)

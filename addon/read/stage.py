@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from typing import Any
 
 import bpy
@@ -47,7 +48,7 @@ def staged(scene: bpy.types.Scene, objects: list, frame: int) -> Iterator[Stage]
         if scene.render.frame_map_new != scene.render.frame_map_old:
             # Time Stretching will stretch the baked keys too, so it must not be in them already.
             undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
-            _change(scene.render, "frame_map_new", scene.render.frame_map_old, undo)
+            change(scene.render, "frame_map_new", scene.render.frame_map_old, undo)
         _reveal(scene, objects, undo)
         stage = Stage(scene)
         if scene != bpy.context.scene:  # its objects may not hold what was last evaluated
@@ -77,11 +78,11 @@ def _reveal(scene: bpy.types.Scene, objects: list, undo: ExitStack) -> None:
     makers = [ob for ob in objects if may_instance(ob)]
     for block in (*objects, *_set_up_in_assets(makers)):
         if block.hide_viewport:
-            _change(block, "hide_viewport", False, undo)
+            change(block, "hide_viewport", False, undo)
     for ob in objects:
         for curve in own_curves(ob):
             if curve.data_path == "hide_viewport" and not curve.mute:
-                _change(curve, "mute", True, undo)
+                change(curve, "mute", True, undo)
     for ob in makers:  # a closed eye hides their instances too
         if ob.hide_get(view_layer=view_layer):
             ob.hide_set(False, view_layer=view_layer)
@@ -94,8 +95,8 @@ def _reveal(scene: bpy.types.Scene, objects: list, undo: ExitStack) -> None:
         scene.collection.children.link(shelf)
 
 
-def _change(struct: Any, name: str, value: Any, undo: ExitStack) -> None:
-    undo.callback(setattr, struct, name, getattr(struct, name))
+def change(struct: Any, name: str, value: Any, undo: ExitStack) -> None:
+    undo.callback(setattr, struct, name, copy(getattr(struct, name)))  # a vector is a live view
     setattr(struct, name, value)
 
 

@@ -19,9 +19,11 @@ from .. import files
 from .. import model as records
 from ..errors import KilnError, naming
 from ..model import Force, Joint, Material, Model, Shape, Track
-from ..model.values import Checked
+from ..model.values import Checked, is_default
+from .targets import Target
 
 ENDING = ".kiln.json"
+TARGET = Target("kiln", "Kiln", (ENDING,), holds=None)
 VERSION = 1
 MAX_BYTES = 2**30
 
@@ -97,13 +99,6 @@ def _defaults(kind: type) -> dict[str, Any]:
     return {field.name: field.default for field in fields(kind)}
 
 
-def _is_default(value: Any, default: Any) -> bool:
-    if value is default:
-        return True
-    # The reprs tell -0.0 from 0.0.
-    return type(value) is type(default) and value == default and repr(value) == repr(default)
-
-
 class _Writer:
     def __init__(self, write_array: Callable[[np.ndarray], Any]) -> None:
         self._write_array = write_array
@@ -142,7 +137,7 @@ class _Writer:
         kind: type = type(record)
         written = {"kind": _KIND_NAMES[kind]} if isinstance(record, tuple(KINDS)) else {}
         for name, default in _defaults(kind).items():
-            if not _is_default(value := getattr(record, name), default):
+            if not is_default(value := getattr(record, name), default):
                 written[name] = value
         return written
 

@@ -39,6 +39,22 @@ def to_matrix(q: ArrayLike) -> np.ndarray:
     return np.moveaxis(2 * np.array(halves), (0, 1), (-2, -1))
 
 
+def from_matrix(rotations: np.ndarray) -> np.ndarray:
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(rotations, (-2, -1), (0, 1))
+    # Each row is the quaternion times one of its own parts; the largest part is the most exact.
+    rows = np.array(
+        [
+            [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+            [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+            [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+            [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+        ]
+    )
+    best = np.array([rows[i, i] for i in range(4)]).argmax(axis=0)
+    chosen = np.moveaxis(np.take_along_axis(rows, best[None, None], axis=0)[0], 0, -1)
+    return chosen / np.linalg.norm(chosen, axis=-1, keepdims=True)
+
+
 def from_rotation_vector(turn: ArrayLike) -> np.ndarray:
     turn = np.asarray(turn, float)
     half = np.linalg.norm(turn, axis=-1, keepdims=True) / 2

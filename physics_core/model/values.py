@@ -28,6 +28,13 @@ def checked(check: Check, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"check": check})
 
 
+def is_default(value: Any, default: Any) -> bool:
+    if value is default:
+        return True
+    # The reprs tell -0.0 from 0.0.
+    return type(value) is type(default) and value == default and repr(value) == repr(default)
+
+
 @dataclass(frozen=True, eq=False)
 class Checked:
     """A frozen record whose fields are checked one by one, and then together."""

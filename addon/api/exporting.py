@@ -1,0 +1,61 @@
+"""Exports, and those that a collection remembers."""
+
+import os
+from pathlib import Path
+
+import bpy
+
+from ...physics_core.errors import KilnError
+from ...physics_core.files import PathLike
+from ...physics_core.formats.catalog import TARGETS, target_for
+from ..export.running import Export, run
+from .arguments import Objects, Scene
+
+
+def export(
+    path: PathLike,
+    target: str | None = None,
+    *,
+    objects: Objects | None = None,
+    each: bool = False,
+    takes: bool = True,
+    scene: Scene | None = None,
+) -> Export:
+    """Writes the scene, or `objects` and all that belongs to them, whole or not at all.
+
+    With `each`, every asset gets a file of its own name in the folder `path`.
+    """
+    scene, place = scene or bpy.context.scene, _absolute(path)
+    if each:
+        if not target or target.lower() not in TARGETS:
+            raise KilnError(f"A folder does not tell the target; name one of {', '.join(TARGETS)}")
+        place /= "assets" + TARGETS[target.lower()].endings[0]
+    chosen = None
+    if objects is not None:
+        chosen = [objects] if isinstance(objects, bpy.types.Object) else list(objects)
+        if not chosen:
+            raise KilnError("There is nothing to export; select some objects")
+    return run(scene, target_for(place, target), place, chosen, each, takes)
+
+
+def export_collection(collection: bpy.types.Collection, *, scene: Scene | None = None) -> Export:
+    """Exports it as its `kiln` settings say."""
+    scene, settings = scene or bpy.context.scene, collection.kiln
+    if not settings.path:
+        raise KilnError(f'Collection "{collection.name}" has nowhere to go; set its export path')
+    objects = None if collection == scene.collection else list(collection.all_objects)
+    if settings.scope == "SELECTION":
+        objects = [ob for ob in collection.all_objects if ob.select_get()]
+    target, path = TARGETS[settings.target.lower()], _absolute(settings.path)
+    if each := settings.scope == "ASSETS":
+        path = path.parent if path.name.lower().endswith(target.endings) else path
+    else:
+        path = target.file_at(path, collection.name if objects is not None else scene.name)
+    takes = settings.use_takes
+    return export(path, target.name, objects=objects, each=each, takes=takes, scene=scene)
+
+
+def _absolute(path: PathLike) -> Path:
+    if os.fspath(path).startswith("//") and not bpy.data.filepath:
+        raise KilnError(f'"{path}" starts from the .blend, which is not saved; save it first')
+    return Path(os.path.abspath(bpy.path.abspath(os.fspath(path))))

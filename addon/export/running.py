@@ -1,0 +1,105 @@
+"""Runs an export: reads the scene once, and has the target's module write each file."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from bpy.types import Object, Scene
+
+from ...physics_core import files
+from ...physics_core.errors import KilnError
+from ...physics_core.formats.conversion import convert
+from ...physics_core.formats.losses import Loss, Losses
+from ...physics_core.formats.names import FileNames
+from ...physics_core.formats.subsets import lists_of, split
+from ...physics_core.formats.targets import Target
+from ...physics_core.model import Model
+from ..read.cast import owners_by_id
+from ..read.scene import read_scene
+from ..read.stage import evaluate, staged
+from ..write.switching import setup_shown
+from . import scope
+from .job import Job
+
+
+@dataclass(frozen=True)
+class Export:
+    files: tuple[Path, ...]
+    losses: tuple[Loss, ...]
+
+
+def run(
+    scene: Scene, target: Target, path: Path, chosen: list[Object] | None, each: bool, takes: bool
+) -> Export:
+    """With `each`, the files take their assets' names, and the folder and ending of `path`."""
+    ending = path.name[-len(next(e for e in target.endings if path.name.lower().endswith(e))) :]
+    objects = list(scene.objects) if chosen is None else scope.with_belongings(scene, chosen)
+    write, losses = import_module(f".{target.name}", __package__).write, Losses()
+    evaluate(scene)
+    seen = set(scope.to_be_seen(objects))
+    with files.replacing_in(path.parent) as folder, ExitStack() as undo:
+        undo.enter_context(setup_shown(scene))
+        undo.callback(evaluate, scene)
+        undo.enter_context(staged(scene, objects if each else list(seen), scene.frame_start))
+        groups = _assets_at_origin(scene, objects, undo) if each else {}
+        groups = groups or {path.name.removesuffix(ending): objects}
+        reading, owners = read_scene(scene), owners_by_id(scene)
+        for warning in reading.warnings:
+            losses.add(warning)
+        models = [reading.model]
+        if each or chosen is not None:
+            models = _split(reading.model, list(groups.values()), owners, losses)
+        if each and chosen is None:
+            _note_strays(reading.model, models, losses)
+        for (stem, members), model in zip(groups.items(), models, strict=True):
+            moving = _takes_of(scene, members) if takes else []
+            if moving and not target.clips:
+                losses.add("Left out a take", *(take.name for take in moving))
+            job = Job(
+                scene,
+                target,
+                folder / (stem + ending),
+                stem,
+                convert(model, target, losses),
+                {body.id: owners[body.id] for body in model.bodies if body.id in owners},
+                sorted(seen.intersection(members), key=lambda ob: ob.name_full),
+                moving if target.clips else [],
+                losses,
+            )
+            write(job)
+        written = tuple(path.parent / name for name in files.contents(folder))
+    return Export(written, tuple(losses))
+
+
+def _assets_at_origin(scene: Scene, objects: list[Object], undo: ExitStack) -> dict[str, list]:
+    if not (assets := scope.assets(scene, objects)):
+        raise KilnError("There is no asset to export, since no object is a body; add bodies first")
+    for asset in assets:
+        scope.move_to_origin(asset, undo)
+    names = FileNames()
+    return {names.unique(asset.main.name): asset.objects for asset in assets}
+
+
+def _split(model: Model, groups: list[list[Object]], owners: dict, losses: Losses) -> list[Model]:
+    homes = {ob: index for index, group in enumerate(groups) for ob in group}
+
+    def group_of(id: str) -> int | None:
+        while id and id not in owners:  # an instance goes with its maker
+            id = id.rpartition("/")[0]
+        return homes.get(owners[id].id_data) if id else None
+
+    return split(model, len(groups), group_of, losses)
+
+
+def _note_strays(whole: Model, parts: list[Model], losses: Losses) -> None:
+    for name, items in lists_of(whole).items():
+        kept = {item.id for part in parts for item in getattr(part, name)}
+        if strays := [item.id for item in items if item.id not in kept]:
+            losses.add("Left out what belongs to no one asset", *strays)
+
+
+def _takes_of(scene: Scene, objects: list[Object]) -> list[Any]:
+    uids = {entry.name for ob in objects if ob.is_property_set("kiln") for entry in ob.kiln.takes}
+    return [take for take in scene.kiln.takes if take.uid in uids]

@@ -1,0 +1,23 @@
+"""Every target, by its name. The add-on's module `export/NAME.py` writes it."""
+
+from pathlib import Path
+
+from ..errors import KilnError
+from . import kiln_json
+from .targets import Target
+
+# Of targets with the same ending, the first is taken where none is named.
+TARGETS = {target.name: target for target in (kiln_json.TARGET,)}
+ENDINGS = tuple(dict.fromkeys(end for target in TARGETS.values() for end in target.endings))
+
+
+def target_for(path: Path, name: str | None = None) -> Target:
+    """The one of that name, in any letter case, or else the one that the path's ending means."""
+    if name and name.lower() not in TARGETS:
+        raise KilnError(f'There is no target "{name}"; choose from {", ".join(TARGETS)}')
+    candidates = [TARGETS[name.lower()]] if name else TARGETS.values()
+    for target in candidates:
+        if path.name.lower().endswith(target.endings):
+            return target
+    endings = " or ".join(TARGETS[name.lower()].endings if name else ENDINGS)
+    raise KilnError(f'Cannot write "{path}": its name must end in {endings}')
