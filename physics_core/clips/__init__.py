@@ -1,6 +1,7 @@
 """Clips, and the baking that makes them. Importing this does not load the compiler."""
 
-from .baking import bake
+from .baking import Memory, bake
 from .clip import Clip, Fault
+from .timing import Timing
 
-__all__ = ["Clip", "Fault", "bake"]
+__all__ = ["Clip", "Fault", "Memory", "Timing", "bake"]

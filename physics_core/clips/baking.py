@@ -1,18 +1,38 @@
 """Runs a Model through the engine, frame by frame."""
 
+import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import KilnError
-from ..model import Model
-from .clip import Clip
-from .faults import FaultLog
+from ..model import Events, Model
+from .clip import Clip, Fault
+from .loops import looped
+from .recording import Recording, check_size
+from .timing import Schedule, Timing, resampled
 
 Progress = Callable[[str, float], None]  # what is going on, and the share of it that is done
 
-MAX_POSES = 100_000_000  # frames × bodies; a Clip of this many takes 10 GB
+
+class Glimpse(NamedTuple):
+    """Where every body of the Model is, while it bakes."""
+
+    frame: int
+    positions: np.ndarray
+    rotations: np.ndarray
+
+
+class Memory:
+    """Holds the last bake's checkpoints, so that the next goes on from where it first differs."""
+
+    recording: Recording | None = None
+
+
+_memory = Memory()
 
 
 def _quietly(message: str, share: float) -> None:
@@ -26,43 +46,77 @@ def prepare(progress: Progress | None = None) -> None:
     warm_up(progress or _quietly)
 
 
-def bake(model: Model, *, threads: int | None = None, progress: Progress | None = None) -> Clip:
-    """Simulates the Model over its frames. An exception raised by `progress` cancels it."""
+def bake(
+    model: Model,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    timing: Timing | None = None,
+    watch: Callable[[Glimpse], bool | None] | None = None,
+    memory: Memory | None = None,
+) -> Clip:
+    """Simulates the Model over its frames. An exception raised by `progress` cancels it.
+
+    If `watch` returns true, the Clip ends there.
+    """
     from ..engine import World
 
+    timing, progress = timing or Timing(), progress or _quietly
     moving = np.flatnonzero([body.ever_dynamic for body in model.bodies])
-    frames, progress = model.frame_count, progress or _quietly
-    if frames * len(moving) > MAX_POSES:
-        raise KilnError(
-            f"{len(moving):,} bodies over {frames:,} frames are more than the {MAX_POSES:,} poses"
-            " that a bake can hold; bake fewer frames or fewer bodies"
-        )
+    check_size(model.frame_count, len(moving))
+    schedule = Schedule(model, timing)
+    check_size(rows := math.ceil(schedule.rows[-1]) + 1, len(moving))
     prepare(progress)
 
     started = time.perf_counter()
-    world, faults = World(model, threads=threads), FaultLog(model)
-    positions, velocities, spins = np.empty((3, frames, len(moving), 3))
-    rotations, simulated = np.empty((frames, len(moving), 4)), np.empty((frames, len(moving)), bool)
-    for row in range(frames):
-        if row:
-            progress(f"Simulating frame {world.frame + 1} of {model.frame_end}", row / frames)
-            world.step()
-            faults.record(world.frame, world.overlaps, world.joint_gaps, world.excesses)
-        positions[row], rotations[row] = world.positions[moving], world.rotations[moving]
-        velocities[row], spins[row] = world.velocities[moving], world.spins[moving]
-        simulated[row] = ~world.animated[moving]
+    world = World(schedule.model, threads=threads)
+    recording = Recording(world, moving, rows, checkpoints=memory is not None)
+    if memory:
+        if memory.recording:
+            recording.resume(memory.recording)
+        memory.recording = recording
+    resumed = schedule.frame_of(recording.count - 1) if recording.count > 1 else None
+    while (row := recording.count) < rows:
+        frame = min(schedule.frame_of(row), schedule.last)
+        text = f"Simulating frame {frame} of {schedule.last}"
+        progress(text if frame >= model.frame_start else "Pre-rolling", row / rows)
+        recording.step()
+        if watch and watch(Glimpse(frame, world.positions, world.rotations)):
+            break
+
+    clip = _clip(model, schedule, recording)
+    if recording.count < rows:
+        note = f"The bake was stopped on frame {clip.frame_end}, and the take ends there"
+        clip = replace(clip, warnings=(note, *clip.warnings), stopped=True)
+    elif timing.loop:
+        clip = looped(clip, model, timing)
+    return replace(clip, seconds=time.perf_counter() - started, resumed=resumed)
+
+
+def rebake(model: Model, **options: Any) -> Clip:
+    """`bake`, with the one Memory of this process."""
+    return bake(model, memory=_memory, **options)
+
+
+def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
+    rows, faults = schedule.rows[schedule.rows <= recording.count - 1], recording.faults
+    if not len(rows):
+        raise KilnError(f"The bake was stopped before frame {schedule.first}, so nothing was keyed")
+    columns: dict[str, Any] = {n: resampled(column, rows) for n, column in recording.columns.items()}
+    for name in "velocities", "spins":
+        columns[name] *= schedule.speeds[: len(rows), None, None]
+
+    def placed(fault: Fault | None) -> Fault | None:
+        return fault and replace(fault, frame=schedule.frame_of(fault.frame))
 
     return Clip(
-        bodies=tuple(model.bodies[i].id for i in moving),
-        frame_start=model.frame_start,
+        bodies=tuple(model.bodies[i].id for i in recording.moving),
+        frame_start=schedule.first,
         frame_rate=model.frame_rate,
-        positions=positions,
-        rotations=rotations,
-        velocities=velocities,
-        spins=spins,
-        simulated=simulated,
-        worst_overlap=faults.worst_overlap,
-        worst_joint_gap=faults.worst_joint_gap,
-        warnings=faults.warnings(),
-        seconds=time.perf_counter() - started,
+        **columns,
+        worst_overlap=placed(faults.worst_overlap),
+        worst_joint_gap=placed(faults.worst_joint_gap),
+        warnings=faults.warnings(schedule.frame_of),
+        seconds=0.0,
+        events=schedule.events(getattr(recording.world, "events", Events()), len(rows)),
     )

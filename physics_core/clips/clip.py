@@ -33,3 +33,10 @@ class Clip:
     warnings: tuple[str, ...]
     seconds: float  # spent building the world and stepping it, compilation aside
     events: Events = field(default_factory=Events)
+    loops: bool = False  # its last frame repeats its first
+    stopped: bool = False  # short of its end
+    resumed: int | None = None  # the frame up to which an earlier bake was taken over
+
+    @property
+    def frame_end(self) -> int:
+        return self.frame_start + len(self.positions) - 1

@@ -7,5 +7,6 @@ clip = job.result()
 """
 
 from .client import Cancelled, Job, shutdown, start
+from .pool import Pool
 
-__all__ = ["Cancelled", "Job", "shutdown", "start"]
+__all__ = ["Cancelled", "Job", "Pool", "shutdown", "start"]

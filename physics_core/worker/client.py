@@ -26,7 +26,8 @@ class Job:
     """A job in a worker. Nothing here blocks but `wait` and `result`."""
 
     def __init__(self, lane: "_Lane") -> None:
-        self._lane = lane
+        self.latest: Any = None  # what a watched job last showed
+        self._lane, self._enough = lane, False
         self._progress = ("Starting", 0.0)
         self._outcome: tuple[str, Any] = ("", None)
         self._done = threading.Event()
@@ -54,6 +55,10 @@ class Job:
     def cancel(self) -> None:
         """The job is done at once, and its work stops within GRACE_SECONDS."""
         self._lane.cancel(self)
+
+    def stop(self) -> None:
+        """Has a watched job end early, with what it has as its result."""
+        self._enough = True
 
     def _finish(self, status: str, value: Any) -> None:
         if not self.done:
@@ -159,10 +164,13 @@ def _converse(process: subprocess.Popen, job: Job, request: bytes) -> tuple[str,
     assert process.stdin and process.stdout
     pickle.dump(request, process.stdin)
     process.stdin.flush()
-    while (reply := pickle.load(process.stdout))[0] == "progress":
-        job._progress = reply[1]
-        if job.done:
-            pickle.dump(None, process.stdin)  # asks it to stop
+    while (reply := pickle.load(process.stdout))[0] in ("progress", "latest"):
+        if reply[0] == "latest":
+            job.latest = reply[1]
+        else:
+            job._progress = reply[1]
+        if job.done or job._enough:
+            pickle.dump("cancel" if job.done else "stop", process.stdin)
             process.stdin.flush()
     return reply
 
@@ -179,14 +187,23 @@ _lanes: defaultdict[str, _Lane] = defaultdict(_Lane)
 
 def start(name: str, *args: Any, **options: Any) -> Job:
     """Starts the job of that name in `jobs.JOBS`, after any others in its lane."""
+    return start_in(JOBS[name].lane, name, *args, **options)
+
+
+def start_in(lane: str, name: str, /, *args: Any, **options: Any) -> Job:
     kind = JOBS[name]
-    request = kind.module, kind.function, args, options
+    request = kind.module, kind.function, kind.watched, args, options
     # Protocol 5 keeps read-only arrays read-only.
-    return _lanes[kind.lane].start(pickle.dumps(request, protocol=5))
+    return _lanes[lane].start(pickle.dumps(request, protocol=5))
+
+
+def close_lane(lane: str) -> None:
+    if lane in _lanes:
+        _lanes.pop(lane).shutdown()
 
 
 @atexit.register
 def shutdown() -> None:
     """Cancels every job and ends every worker. A later job starts a new one."""
-    for lane in _lanes.values():
+    for lane in list(_lanes.values()):
         lane.shutdown()

@@ -11,11 +11,15 @@ class JobKind(NamedTuple):
     # Each lane has its own process, and runs its jobs in order. So a bake waits for the compiler
     # that it needs, and a job that needs none does not.
     lane: str
+    # It also takes `watch`, which it calls with how things stand, and which says whether to stop.
+    watched: bool = False
 
 
 JOBS = {
     "prepare": JobKind(".clips.baking", "prepare", lane="solver"),
-    "bake": JobKind(".clips.baking", "bake", lane="solver"),
+    "bake": JobKind(".clips.baking", "rebake", lane="solver", watched=True),
+    "reduce": JobKind(".clips.reduction", "reduce", lane="solver"),
+    "call": JobKind(".worker.pool", "call", lane="solver"),
     "fit": JobKind(".fitting.batch", "fit_all", lane="fitting"),
     "measure": JobKind(".fitting.batch", "measure_all", lane="fitting"),
 }

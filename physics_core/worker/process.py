@@ -1,7 +1,7 @@
 """The worker's side, run as a script: `process.py PACKAGE IMPORT_PATH...`.
 
-It reads pickles from standard input: a request, or None to cancel. It answers each request with
-pairs of a status and a value: any number of "progress", and then one outcome.
+It reads pickles from standard input: a request, or the word "cancel" or "stop". It answers each
+request with pairs of a status and a value: any number of "progress" and "latest", then one outcome.
 """
 
 import importlib
@@ -55,32 +55,40 @@ def _import_as(package: str) -> None:
 
 
 def _listen(pipe: BinaryIO, requests: queue.SimpleQueue) -> NoReturn:
-    stop = threading.Event()
+    told: set[str] = set()
     try:
         while True:
-            if (request := pickle.load(pipe)) is None:
-                stop.set()
+            if isinstance(request := pickle.load(pipe), str):
+                told.add(request)
             else:
-                requests.put((request, stop := threading.Event()))
+                requests.put((request, told := set()))
     finally:
         os._exit(0)  # the pipe closes however the caller ends, even by a crash
 
 
 def _run(
-    package: str, request: bytes, stop: threading.Event, send: Callable[[bytes], None]
+    package: str, request: bytes, told: set[str], send: Callable[[bytes], None]
 ) -> bytes:
-    last_text, last_time = "", 0.0
+    last_text, last_time, last_shown = "", 0.0, 0.0
 
     def progress(text: str, share: float) -> None:
         nonlocal last_text, last_time
-        if stop.is_set():
+        if "cancel" in told:
             raise _Stop
         if text != last_text or time.monotonic() - last_time > PROGRESS_SECONDS:
             last_text, last_time = text, time.monotonic()
             send(_reply("progress", (text, float(share))))
 
+    def watch(latest: Any) -> bool:
+        nonlocal last_shown
+        if time.monotonic() - last_shown > PROGRESS_SECONDS:
+            last_shown = time.monotonic()
+            send(_reply("latest", latest))
+        return "stop" in told
+
     try:
-        module, name, args, options = pickle.loads(request)
+        module, name, watched, args, options = pickle.loads(request)
+        options |= {"watch": watch} if watched else {}
         function = getattr(importlib.import_module(module, package), name)
         return _reply("result", function(*args, **options, progress=progress))
     except _Stop:
@@ -113,8 +121,8 @@ def main(package: str, *import_path: str) -> NoReturn:
             os._exit(0)
 
     while True:
-        request, stop = requests.get()
-        send(_run(package, request, stop, send))
+        request, told = requests.get()
+        send(_run(package, request, told, send))
 
 
 if __name__ == "__main__":
