@@ -50,7 +50,7 @@ class World:
 
         # What sleep holds back would not have added up to one tolerance by the end.
         duration = max(model.frame_count / model.frame_rate, MIN_DURATION)
-        stillness = SLEEP_TIME / duration if model.sleep else 0.0
+        self.stillness = stillness = SLEEP_TIME / duration if model.sleep else 0.0
         team = Team(threads)
         excluded = exclusions(model, joints.joints)
         self._ticker = Ticker(self._state, shapes, self._animation, excluded, team, tick, stillness)
