@@ -102,7 +102,9 @@ def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
     rows, faults = schedule.rows[schedule.rows <= recording.count - 1], recording.faults
     if not len(rows):
         raise KilnError(f"The bake was stopped before frame {schedule.first}, so nothing was keyed")
-    columns: dict[str, Any] = {n: resampled(column, rows) for n, column in recording.columns.items()}
+    columns: dict[str, Any] = {
+        n: resampled(column, rows) for n, column in recording.columns.items()
+    }
     for name in "velocities", "spins":
         columns[name] *= schedule.speeds[: len(rows), None, None]
 

@@ -72,7 +72,9 @@ def _parting(a: Any, b: Any) -> float:
         return 0.0
     shared = 0
     if isinstance(a, Track) and isinstance(b, Track):
-        for ours, theirs in zip(*(zip(t.times, t.values, strict=True) for t in (a, b)), strict=False):
+        for ours, theirs in zip(
+            *(zip(t.times, t.values, strict=True) for t in (a, b)), strict=False
+        ):
             if not same(ours, theirs):
                 break
             shared += 1

@@ -93,7 +93,9 @@ class _Depths:
     def _poses(self, clip: Clip, of: object, rows: np.ndarray) -> list[np.ndarray]:
         if (name := getattr(of, "id", of)) in clip.bodies:
             i = clip.bodies.index(name)
-            return [resampled(values[:, [i]], rows)[:, 0] for values in (clip.positions, clip.rotations)]
+            return [
+                resampled(values[:, [i]], rows)[:, 0] for values in (clip.positions, clip.rotations)
+            ]
         times = (clip.frame_start - self.model.frame_start + rows) / clip.frame_rate
         return [sampled(getattr(of, field), times) for field in ("position", "rotation")]
 

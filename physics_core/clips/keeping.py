@@ -25,8 +25,12 @@ def keep(
     if 0 < last < len(positions) - 1:
         # A freed body has the speed of the step behind it, which is half a frame old.
         near = slice(last - 1, last + 2)
-        turns = quaternions.multiply(rotations[near][1:], quaternions.conjugate(rotations[near][:-1]))
-        steps = np.stack([np.diff(positions[near], axis=0), quaternions.to_rotation_vector(turns)], 2)
+        turns = quaternions.multiply(
+            rotations[near][1:], quaternions.conjugate(rotations[near][:-1])
+        )
+        steps = np.stack(
+            [np.diff(positions[near], axis=0), quaternions.to_rotation_vector(turns)], 2
+        )
         behind, ahead = (timing or Timing()).speeds(times[near][:2]) / model.frame_rate
         launches = (steps[1] / ahead - steps[0] / behind) * behind / (behind + ahead)
     # Even one that is never freed turns dynamic some time, so that it is in the Clip.
@@ -66,4 +70,6 @@ def _then(times: np.ndarray, poses: np.ndarray, own: object, freed: float) -> Tr
     if not isinstance(own, Track) or times[-1] <= freed:
         return Track(times, tuple(poses.tolist()))
     early, late = times <= freed + 1e-9, int(np.searchsorted(own.times, freed + 1e-9))
-    return Track(np.r_[times[early], own.times[late:]], (*poses[early].tolist(), *own.values[late:]))
+    return Track(
+        np.r_[times[early], own.times[late:]], (*poses[early].tolist(), *own.values[late:])
+    )

@@ -72,7 +72,9 @@ def looped(clip: Clip, scene: Model, timing: Timing) -> Clip:
         clip,
         positions=shut.positions[rows],
         rotations=shut.rotations[rows],
-        velocities=(clip.velocities[: len(moves)] + np.gradient(moves, axis=0) * clip.frame_rate)[rows],
+        velocities=(clip.velocities[: len(moves)] + np.gradient(moves, axis=0) * clip.frame_rate)[
+            rows
+        ],
         spins=(clip.spins[: len(turns)] + np.gradient(turns, axis=0) * clip.frame_rate)[rows],
         simulated=clip.simulated[rows],
         events=clip.events[clip.events.records["time"] < length / clip.frame_rate],
@@ -86,7 +88,9 @@ def _column(path: _Path, i: int) -> _Path:
 
 
 def _turns(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return quaternions.to_rotation_vector(quaternions.multiply(after, quaternions.conjugate(before)))
+    return quaternions.to_rotation_vector(
+        quaternions.multiply(after, quaternions.conjugate(before))
+    )
 
 
 def _gaps(path: _Path, length: int) -> np.ndarray:

@@ -39,7 +39,9 @@ class Recording:
         self.world, self.moving, self.count = world, moving, 0
         self.faults = FaultLog(world.model)
         shapes = {name: (rows, *row.shape) for name, row in self._row().items()}
-        self.columns = {name: np.empty(shapes[name], row.dtype) for name, row in self._row().items()}
+        self.columns = {
+            name: np.empty(shapes[name], row.dtype) for name, row in self._row().items()
+        }
         self._checkpoints: dict[int, _Checkpoint] = {}
         self._spacing = _SPACING if checkpoints else 0
         self._note()

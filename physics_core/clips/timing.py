@@ -117,7 +117,9 @@ def _snapped(frames: np.ndarray) -> np.ndarray:
 
 def _fineness(clock: np.ndarray, slowest: float) -> int:
     """The least at which every frame is a simulated one, or else lies between two near ones."""
-    enough = (n for n in _FINENESSES if n * min(slowest, 1) >= 4 or not (_snapped(clock * n) % 1).any())
+    enough = (
+        n for n in _FINENESSES if n * min(slowest, 1) >= 4 or not (_snapped(clock * n) % 1).any()
+    )
     return next(enough, _FINENESSES[-1])
 
 

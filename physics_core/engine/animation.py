@@ -131,6 +131,7 @@ class Animation:
             bodies["disturbed"] |= changed & (bodies["motion"] == ASLEEP)
             bodies["rest_time"][changed] = 0
             falling = (abs(bodies["acceleration"] - bodies["gravity"]) < 1e-9).all(axis=1)
+            falling &= changed  # so that keys which hold give the same bits as none
             bodies["acceleration"][falling] = gravity[falling]
         bodies["gravity"], bodies["damping"] = gravity, np.transpose(damping)
 

@@ -1,4 +1,4 @@
-"""The local executor. Whatever takes one takes any `concurrent.futures.Executor`, or a cluster's."""
+"""The local executor. Any other `concurrent.futures.Executor` can stand in for it."""
 
 import os
 from collections.abc import Callable

@@ -66,9 +66,7 @@ def _listen(pipe: BinaryIO, requests: queue.SimpleQueue) -> NoReturn:
         os._exit(0)  # the pipe closes however the caller ends, even by a crash
 
 
-def _run(
-    package: str, request: bytes, told: set[str], send: Callable[[bytes], None]
-) -> bytes:
+def _run(package: str, request: bytes, told: set[str], send: Callable[[bytes], None]) -> bytes:
     last_text, last_time, last_shown = "", 0.0, 0.0
 
     def progress(text: str, share: float) -> None:

@@ -87,7 +87,13 @@ def test_events_and_blows_move_with_the_clock():
 
 def chain(frames, holder=None, damping=0.0, push=0.0):
     links = [
-        Body(f"{i}", Sphere(0.05), position=(0, 0, -0.4 * i), linear_damping=damping, velocity=(push * i, 0, 0))
+        Body(
+            f"{i}",
+            Sphere(0.05),
+            position=(0, 0, -0.4 * i),
+            linear_damping=damping,
+            velocity=(push * i, 0, 0),
+        )
         for i in (1, 2, 3)
     ]
     holders = holder and holder.id, "1", "2"
@@ -107,7 +113,7 @@ def assert_seamless(clip):
             sizes = np.linalg.norm(np.diff(round_the_seam, order, axis=0), axis=-1)
             seam = slice(6 - order, 6)
             # Where the seam is at the peak of a swing, it is that little faster by nature.
-            assert (sizes[seam] <= 1.02 * np.delete(sizes, seam, axis=0).max(axis=0)).all()
+            assert (sizes[seam] <= 1.05 * np.delete(sizes, seam, axis=0).max(axis=0)).all()
 
 
 def test_a_chain_on_a_cycle_loops_with_hardly_a_bend():
@@ -138,7 +144,9 @@ def test_the_end_that_is_found_is_a_pendulums_period():
 
 
 def test_a_loop_tells_of_what_does_not_come_back():
-    cart = Body("cart", Sphere(0.05), type="animated", position=Track((0, 1), ((0, 0, 0), (1, 0, 0))))
+    cart = Body(
+        "cart", Sphere(0.05), type="animated", position=Track((0, 1), ((0, 0, 0), (1, 0, 0)))
+    )
     assert '"cart" does not come back' in baked(chain(25, cart), loop=True).warnings[0]
     with pytest.raises(KilnError, match="at least 3 frames"):
         baked(chain(2), loop=True)

@@ -26,7 +26,9 @@ def test_a_seed_changes_the_launched_bodies_within_the_spread():
     starts = [varied(drifting(), spread, seed).bodies for seed in range(1, 200)]
     assert all(other.velocity == (0, 0, 0) for _, other in starts)
     for name, middle in ("position", 0), ("velocity", (2, 0, 0)), ("spin", 0):
-        sizes = np.linalg.norm(np.array([getattr(ball, name) for ball, _ in starts]) - middle, axis=1)
+        sizes = np.linalg.norm(
+            np.array([getattr(ball, name) for ball, _ in starts]) - middle, axis=1
+        )
         assert 0.9 * getattr(spread, name) < sizes.max() <= getattr(spread, name)
     assert varied(drifting(), spread, 0).bodies[0].velocity == (2, 0, 0)
 
@@ -76,7 +78,10 @@ def test_the_pool_and_any_other_executor_give_the_same_best():
 def test_a_pool_that_is_cancelled_leaves_no_process_of_its_own():
     pool = worker.Pool(2)
     futures = [pool.submit(time.sleep, 60) for _ in range(3)]
-    while len(processes := [lane.process for lane in list(client._lanes.values()) if lane.running]) < 2:
+    while (
+        len(processes := [lane.process for lane in list(client._lanes.values()) if lane.running])
+        < 2
+    ):
         time.sleep(0.01)
     pool.shutdown(cancel_futures=True)
     assert all(future.done() for future in futures)
