@@ -129,7 +129,7 @@ def _hanging(
     scene: Model, columns: dict[str, int]
 ) -> Iterator[tuple[str | None, _Path, str, _Path]]:
     """A tree of joints, holders first: each one's holder and its frame, then its body's."""
-    links = defaultdict(list)
+    links: dict[str | None, list] = defaultdict(list)
     for joint in scene.joints:
         ends = [(joint.body_a, _still(joint.frame_a)), (joint.body_b, _still(joint.frame_b))]
         for near, far in (ends, ends[::-1]) if joint.enabled is True else ():
