@@ -1,0 +1,117 @@
+"""From a ragdoll's simulated limbs to all the bones that need keys."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry import quaternions
+from .clip import Clip
+
+_SETTLING = 6.0  # a second: how fast a folded bone goes to its place, as a joint eases to its own
+_SLACK = 0.02  # of a bone's length: a joint that parts by less is shown closed
+
+
+@dataclass(frozen=True, eq=False)
+class Puppet:
+    """A ragdoll's bones and their animation. Arrays by frame may have one row, which then holds."""
+
+    bones: tuple[str, ...]  # the limbs, holders first; then the bones that are folded into them
+    limbs: int
+    holders: np.ndarray  # by bone: its limb or, for a limb, the one that it hangs on, or -1
+    keyed: np.ndarray  # by bone
+    links: np.ndarray  # by bone: it lies between two limbs, so a joint's place depends on it
+    poses: np.ndarray  # [frame, bone]: a position and a quaternion, in the world
+    reference: int  # the frame, from zero, on which the joints were placed
+    influence: np.ndarray  # [frame]
+    strengths: np.ndarray  # [frame, limb]
+    root_motion: (
+        bool  # whether the last bone is a root, which follows the first limb over the ground
+    )
+
+
+def with_puppets(clip: Clip, puppets: Iterable[Puppet]) -> Clip:
+    """The Clip as it is to be keyed. The bones that it gains have no velocities."""
+    posed: dict[str, np.ndarray] = {}
+    columns = {body: i for i, body in enumerate(clip.bodies)}
+    for puppet in puppets:
+        poses = _posed(puppet, clip, columns)
+        posed |= {puppet.bones[i]: poses[:, i] for i in np.flatnonzero(puppet.keyed)}
+    if not posed:
+        return clip
+    added = [bone for bone in posed if bone not in columns]
+    columns |= {bone: len(clip.bodies) + i for i, bone in enumerate(added)}
+
+    def widened(values: np.ndarray) -> np.ndarray:
+        return np.pad(values, [(0, 0), (0, len(added))] + [(0, 0)] * (values.ndim - 2))
+
+    names = "positions", "rotations", "velocities", "spins", "simulated"
+    arrays: dict = {name: widened(getattr(clip, name)) for name in names}
+    for bone, poses in posed.items():
+        flips = (poses[1:, 3:] * poses[:-1, 3:]).sum(axis=1) < 0
+        signs = np.r_[1, np.where(flips, -1, 1)].cumprod()
+        arrays["positions"][:, columns[bone]] = poses[:, :3]
+        arrays["rotations"][:, columns[bone]] = poses[:, 3:] * signs[:, None]
+    return replace(clip, bodies=(*clip.bodies, *added), **arrays)
+
+
+def _posed(puppet: Puppet, clip: Clip, columns: dict[str, int]) -> np.ndarray:
+    frames = np.arange(len(clip.positions))
+    animated, influence, strengths = (
+        values.take(frames, axis=0, mode="clip")
+        for values in (puppet.poses, puppet.influence, puppet.strengths)
+    )
+    limbs, holders = puppet.limbs, puppet.holders
+    raw, simulated = animated[:, :limbs].copy(), np.zeros((len(frames), limbs), bool)
+    for i, limb in enumerate(puppet.bones[:limbs]):
+        if (column := columns.get(limb)) is not None:
+            raw[:, i] = np.hstack([clip.positions[:, column], clip.rotations[:, column]])
+            simulated[:, i] = clip.simulated[:, column]
+
+    own = _seen_from(animated[:, holders], animated)
+    start = puppet.poses[puppet.reference]
+    placed = _seen_from(start[holders], start)
+    shown = animated.copy()
+    for i, holder in enumerate(holders[:limbs]):
+        if holder < 0:
+            pose = _blend(animated[:, i], raw[:, i], influence)
+        else:  # blended in the holder's axes, so that no bone changes length
+            pose, anchor = _seen_from(raw[:, holder], raw[:, i]), placed[i, :3]
+            closed = np.linalg.norm(pose[:, :3] - anchor, axis=1) < _SLACK * np.linalg.norm(anchor)
+            pose[closed, :3] = anchor
+            pose = _compose(shown[:, holder], _blend(own[:, i], pose, influence))
+        shown[:, i] = np.where(simulated[:, i, None], pose, raw[:, i])
+
+    # A limp limb's folded bones hold still, and a strong one's go on with their animation.
+    folded = np.arange(limbs, len(holders) - puppet.root_motion)
+    carriers, links, held = holders[folded], puppet.links[folded], own[:, folded]
+    ease = 1 - np.exp(-_SETTLING / clip.frame_rate)
+    for frame in frames[1:] if len(puppet.poses) > 1 else ():
+        loose = (simulated[frame - 1] & simulated[frame])[carriers]
+        share = np.where(links, ease, (2 * strengths[frame, carriers]).clip(0, 1))
+        aim = np.where((loose & links)[:, None], placed[folded], held[frame])
+        held[frame] = _blend(held[frame - 1], aim, np.where(loose, share, 1.0))
+    shown[:, folded] = _compose(
+        shown[:, carriers], _blend(own[:, folded], held, influence[:, None])
+    )
+    if puppet.root_motion:
+        shown[:, -1, :2] += shown[:, 0, :2] - animated[:, 0, :2]
+    return shown
+
+
+def _seen_from(frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    back = quaternions.conjugate(frames[..., 3:])
+    offsets = quaternions.rotate(back, poses[..., :3] - frames[..., :3])
+    return np.concatenate([offsets, quaternions.multiply(back, poses[..., 3:])], axis=-1)
+
+
+def _compose(frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    positions = frames[..., :3] + quaternions.rotate(frames[..., 3:], poses[..., :3])
+    return np.concatenate([positions, quaternions.multiply(frames[..., 3:], poses[..., 3:])], -1)
+
+
+def _blend(a: np.ndarray, b: np.ndarray, share: np.ndarray) -> np.ndarray:
+    if (share == 1).all():
+        return b
+    positions = a[..., :3] + (b[..., :3] - a[..., :3]) * share[..., None]
+    return np.concatenate([positions, quaternions.slerp(a[..., 3:], b[..., 3:], share)], axis=-1)

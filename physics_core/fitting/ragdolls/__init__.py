@@ -1,0 +1,1 @@
+"""Ragdolls from skinned rigs, as functions on arrays. See docs/ragdolls.md."""
