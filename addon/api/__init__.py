@@ -30,6 +30,7 @@ from .models import (
     shape_of,
     shapes_of,
 )
+from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
 from .takes import (
     edit_setup,
     is_stale,
@@ -48,6 +49,7 @@ __all__ = [
     "Export",
     "Finding",
     "KilnError",
+    "RagdollReport",
     "Recipe",
     "add_bodies",
     "add_ground",
@@ -55,6 +57,7 @@ __all__ = [
     "add_layer",
     "add_material",
     "add_parts",
+    "add_ragdoll",
     "adopt",
     "apply_preset",
     "bake",
@@ -75,6 +78,7 @@ __all__ = [
     "layers",
     "make_editable",
     "measure",
+    "measure_ragdoll",
     "mirror_parts",
     "needs_ground",
     "preset_material",

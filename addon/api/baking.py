@@ -7,6 +7,7 @@ import bpy
 
 from ...physics_core import clips, worker
 from ...physics_core.clips import Clip
+from ...physics_core.clips.puppets import with_puppets
 from ...physics_core.errors import KilnError
 from ..read.cast import Cast, body_id, can_be
 from ..read.inputs import inputs_digest
@@ -90,7 +91,7 @@ class _Order:
 
     def __init__(self, scene: Scene, name: str | None) -> None:
         cast = Cast(scene)
-        dynamic = [ob for ob in cast.bodies if can_be(ob, "DYNAMIC")]
+        dynamic = [ob for ob in cast.bodies if can_be(ob, "DYNAMIC")] + cast.ragdolls
         for finding in obstacles(scene, dynamic):
             raise KilnError(finding.message)
         frames = scene.frame_end - scene.frame_start + 1
@@ -101,6 +102,9 @@ class _Order:
         self.model, self._warnings = reading.model, reading.warnings
         self._name, self._scene = name, scene.session_uid
         self._objects = {body_id(ob): ob.session_uid for ob in dynamic}
+        self._puppets = reading.puppets
+        bones = (bone for ob in cast.ragdolls for bone in ob.pose.bones)
+        self._bones = {body_id(bone): (bone.id_data.session_uid, bone.name) for bone in bones}
         watching.forget()
         self._inputs = inputs_digest(scene)
 
@@ -110,9 +114,14 @@ class _Order:
             raise KilnError("The scene was closed during the bake, so nothing was keyed")
         objects = {ob.session_uid: ob for ob in scene.objects}
         owners = {body: objects[uid] for body, uid in self._objects.items() if uid in objects}
+        for body, (uid, bone) in self._bones.items():
+            if uid in objects and bone in objects[uid].pose.bones:
+                owners[body] = objects[uid].pose.bones[bone]
         last = take_with(scene, scene.kiln.last_take)
         name = self._name or (last.name if last else unused_name(scene))
-        take = write_take(scene, clip, owners, name, self._inputs, self._warnings)
+        keyed = with_puppets(clip, self._puppets)
+        take = write_take(scene, keyed, owners, name, self._inputs, self._warnings)
+        take.body_count = len(clip.bodies)
         for other in scene.kiln.takes:
             other.stale = other.inputs_digest != self._inputs
         return take

@@ -11,6 +11,7 @@ from ...physics_core.errors import KilnError, naming
 from ..properties.bodies import BODY_TYPES, SHAPES
 from ..properties.joints import MARKERS
 from ..properties.objects import role_of, take_on
+from ..properties.ragdolls import limbs_of
 from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
 from ..read.colliders import PRIMITIVES
@@ -18,7 +19,7 @@ from ..read.fits import fits_of, is_replaceable, made_by
 from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
-from ..write.covering import uncover
+from ..write.covering import owners_in, uncover
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen, editable
 from .fitting import remove_fits
@@ -98,9 +99,10 @@ def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
     for ob in objects:
         if take_on(ob):
             uncover(ob)
-        if ob.is_property_set("kiln"):
-            ob.property_unset("kiln")
-            ob.update_tag()
+        for owner in owners_in(ob):
+            if owner.is_property_set("kiln"):
+                owner.property_unset("kiln")
+                ob.update_tag()
 
 
 def copy_settings(
@@ -112,11 +114,15 @@ def copy_settings(
     """
     if (role := role_of(source)) == "NONE":
         raise KilnError(f"{subject(source)} has no physics to copy; make it a body first")
+    if role == "RAGDOLL":
+        raise KilnError(
+            f"{subject(source)} is a ragdoll; save a profile, and load it on the others"
+        )
     groups = {"BODY": ("body", "collider"), "PART": ("collider",), "JOINT": ("joint",)}[role]
     objects = editable(objects)
     for ob in _wholes(objects) if role == "BODY" else objects:
         has = role_of(ob)
-        if ob == source or (has == "JOINT") != (role == "JOINT"):
+        if ob == source or has == "RAGDOLL" or (has == "JOINT") != (role == "JOINT"):
             continue
         if has == "NONE":
             if not _has_geometry(ob):
@@ -154,7 +160,9 @@ def needs_ground(*, scene: Scene | None = None) -> bool:
         return False
     cast = Cast(scene)
     hangs = any(ob.kiln.joint.to_world for ob in cast.joints)
-    return bool(cast.bodies) and not hangs and all(can_be(ob, "DYNAMIC") for ob in cast.bodies)
+    limbs = [bone.kiln.body.type for ob in cast.ragdolls for bone in limbs_of(ob)]
+    loose = [can_be(ob, "DYNAMIC") for ob in cast.bodies] + [kind == "DYNAMIC" for kind in limbs]
+    return bool(loose) and not hangs and all(loose)
 
 
 def parent_in_place(children: list, parent: bpy.types.Object, scene: Scene) -> None:

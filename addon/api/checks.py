@@ -74,7 +74,8 @@ def _about_their_subjects(
 
 
 def _bakeable(scene: Scene, _: Model | None) -> Iterator[Finding]:
-    dynamic = [ob for ob in Cast(scene).bodies if can_be(ob, "DYNAMIC")]
+    cast = Cast(scene)
+    dynamic = [ob for ob in cast.bodies if can_be(ob, "DYNAMIC")] + cast.ragdolls
     for finding in obstacles(scene, dynamic):
         if finding.check != "nothing-dynamic":  # a level with only its collision is sound
             yield finding

@@ -9,15 +9,14 @@ import numpy as np
 
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.fitting.ragdolls import generating
-from ..properties.objects import role_of, take_on
+from ..properties.objects import role_of
 from ..properties.ragdolls import FIT_SHAPES, limbs_of
 from ..read import transforms
 from ..read.limbs import shape_of
 from ..read.ragdolls import FLESH
 from ..read.rigs import armature_of, read_rig
 from ..read.shapes import subject
-from ..write.covering import uncover
-from ..write.limbs import clear_limbs, write_limbs
+from ..write.limbs import write_limbs
 from ..write.switching import setup_shown
 from .arguments import Scene, chosen, editable
 
@@ -88,18 +87,6 @@ def measure_ragdoll(ob: bpy.types.Object, *, scene: Scene | None = None) -> Ragd
     coverage = generating.coverage(rig, shapes)
     armature.kiln.ragdoll.covered, armature.kiln.ragdoll.error = coverage.share, coverage.error
     return _report(armature, warnings)
-
-
-def remove_ragdoll(ob: bpy.types.Object) -> None:
-    """It gets its own animation back."""
-    armature = ragdoll_of(ob)
-    if take_on(armature):
-        uncover(armature)
-    clear_limbs(armature)
-    for owner in armature, *armature.pose.bones:
-        if owner.is_property_set("kiln"):
-            owner.property_unset("kiln")
-    armature.update_tag()
 
 
 def ragdoll_of(ob: bpy.types.Object) -> bpy.types.Object:

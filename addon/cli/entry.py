@@ -12,12 +12,13 @@ from typing import NoReturn
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
-from . import bake, check, fit
+from . import bake, check, fit, ragdoll
 from .command import Command, Task, save_report, stem
 
 COMMANDS: dict[str, Command] = {
     "bake": bake.COMMAND,
     "fit": fit.COMMAND,
+    "ragdoll": ragdoll.COMMAND,
     "check": check.COMMAND,
 }
 

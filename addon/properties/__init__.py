@@ -11,6 +11,7 @@ from .freedoms import KilnSlide, KilnTurn
 from .joints import KilnJoint
 from .materials import KilnMaterial
 from .objects import KilnObject
+from .ragdolls import KilnLimb, KilnPad, KilnRagdoll
 from .scenes import KilnLayer, KilnScene
 from .takes import KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
 
@@ -30,6 +31,9 @@ _CLASSES = (
     KilnRecipe,
     KilnSource,
     KilnFit,
+    KilnPad,
+    KilnLimb,
+    KilnRagdoll,
     KilnObject,
     KilnLayer,
     KilnScene,

@@ -6,6 +6,7 @@ from .bodies import KilnBody, KilnCollider
 from .fields import choice, collection, flag, pointer, text
 from .fits import KilnFit
 from .joints import KilnJoint
+from .ragdolls import KilnLimb, KilnRagdoll
 from .takes import KilnSetup, KilnTakeEntry
 
 ROLES = [
@@ -13,6 +14,7 @@ ROLES = [
     ("BODY", "Body", "A rigid body", 1),
     ("PART", "Part", "One shape of the nearest body among its parents", 2),
     ("JOINT", "Joint", "Joins two bodies, or one to the world", 3),
+    ("RAGDOLL", "Ragdoll", "An armature, some of whose bones are bodies", 20),
 ]
 
 
@@ -21,6 +23,8 @@ class KilnObject(bpy.types.PropertyGroup):
     body: pointer(KilnBody)
     collider: pointer(KilnCollider)
     joint: pointer(KilnJoint)
+    ragdoll: pointer(KilnRagdoll)
+    limb: pointer(KilnLimb)
     takes: collection(KilnTakeEntry)
     setup: pointer(KilnSetup)
     fits: collection(KilnFit)

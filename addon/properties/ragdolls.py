@@ -1,4 +1,4 @@
-"""A ragdoll's settings: some on its armature, and the rest on each bone that is one of its limbs."""
+"""A ragdoll's settings: some on its armature, and the rest on the bones that are its limbs."""
 
 from typing import Any
 

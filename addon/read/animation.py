@@ -1,5 +1,6 @@
 """What is animated, so that frames are stepped through only for that."""
 
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from ..properties.objects import take_on
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 _TRANSFORMS = frozenset({"location", "scale", "rotation_mode", *ROTATIONS, *DELTAS})
+_SETTING = re.compile(r'(pose\.bones\[".*"\]\.)?kiln\.')
 
 
 def rotation_path(mode: str) -> str:
@@ -95,9 +97,14 @@ def key_values(curve: bpy.types.FCurve, name: str = "co") -> np.ndarray:
     return values
 
 
+def is_setting(path: str) -> bool:
+    """Whether a data path leads to one of Kiln's own settings."""
+    return bool(_SETTING.match(path))
+
+
 def setting_curves(action: Any, slot: Any) -> list[bpy.types.FCurve]:
     """The curves that key Kiln's own settings."""
-    return [curve for curve in slot_curves(action, slot) if curve.data_path.startswith("kiln.")]
+    return [curve for curve in slot_curves(action, slot) if is_setting(curve.data_path)]
 
 
 def curves_digest(curves: Iterable[bpy.types.FCurve]) -> str:

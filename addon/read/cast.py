@@ -7,6 +7,7 @@ import bpy
 
 from ..properties.joints import markers_of
 from ..properties.objects import role_of
+from ..properties.ragdolls import limbs_of
 from .animation import own_curves
 
 
@@ -17,6 +18,7 @@ class Cast:
         self._scene = scene
         self.bodies: list[bpy.types.Object] = []
         self.joints: list[bpy.types.Object] = []
+        self.ragdolls: list[bpy.types.Object] = []
         # By their body; those with no body among their parents are under None.
         self.parts: dict[bpy.types.Object | None, list] = defaultdict(list)
         has_physics = cache(holds_physics)
@@ -26,6 +28,8 @@ class Cast:
                 self.parts[body_of(ob)].append(ob)
             elif role == "JOINT":
                 self.joints.append(ob)
+            elif role == "RAGDOLL":
+                self.ragdolls.append(ob)
             elif role == "BODY" or has_physics(instanced_collection(ob)):
                 self.bodies.append(ob)
 
@@ -33,8 +37,9 @@ class Cast:
     def objects(self) -> list[bpy.types.Object]:
         parts = [ob for parts in self.parts.values() for ob in parts]
         marked = {ob for joint in self.joints for ob in markers_of(joint.kiln.joint).values()}
+        marked |= {bone.kiln.limb.pin_target for ob in self.ragdolls for bone in limbs_of(ob)}
         markers = [ob for ob in self._scene.objects if ob in marked] if marked else []
-        return self.bodies + self.joints + parts + markers
+        return self.bodies + self.joints + self.ragdolls + parts + markers
 
 
 def body_id(owner: bpy.types.Object | bpy.types.PoseBone) -> str:

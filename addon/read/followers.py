@@ -16,7 +16,7 @@ def followers_of(
     bones = [b for b in armature.pose.bones if role_of(b) != "BODY" and b != root]
     holders = {bone: holder for bone in bones if (holder := holder_of(bone)) in limbs}
     keyed = {path.rpartition(".")[0] for path in animated_paths(armature)}
-    followers = {}
+    followers: dict[Bone, Bone] = {}
     for bone, holder in holders.items():
         above = holders.get(bone.parent, bone.parent)
         is_plain = above == holder and bone.bone.use_inherit_rotation and not bone.constraints
@@ -54,7 +54,8 @@ def _handles(armature: bpy.types.Object) -> Iterator[tuple[Bone, Bone]]:
 def _steered(armature: bpy.types.Object, keyed: set) -> set[Bone]:
     """Bones without keys that constraints, their own or a parent's, tie to bones with keys."""
     targets = {bone: set(_targets(bone)) for bone in armature.pose.bones if bone not in keyed}
-    moved, steered, count = keyed - {None}, set(), -1
+    steered: set[Bone] = set()
+    moved, count = keyed - {None}, -1
     while count != (count := len(moved) + len(steered)):
         for bone, own in targets.items():
             if bone.parent in steered or not own.isdisjoint(moved):

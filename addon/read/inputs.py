@@ -16,8 +16,10 @@ import numpy as np
 
 from ..properties.joints import WAYS_OF
 from ..properties.objects import role_of, take_on
+from ..properties.ragdolls import limbs_of
 from . import animation
 from .cast import holds_physics, instanced_collection
+from .limbs import named_holder
 from .materials import made_of
 from .meshes import gather
 
@@ -235,11 +237,29 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
             _node_inputs(facts, modifier)
     for bone in ob.pose.bones if ob.pose else ():
         _add_pose(facts, bone, bone.path_from_id() + ".")
-    if (role := role_of(ob)) != "NONE":
+    if (role := role_of(ob)) == "RAGDOLL":
+        _add_ragdoll(facts, ob)
+    elif role != "NONE":
         for group in {"BODY": ("body", "collider"), "PART": ("collider",)}.get(role, ("joint",)):
             facts.add_settings(getattr(ob.kiln, group), f"kiln.{group}.")
         if role == "JOINT":
             _add_ways(facts, ob.kiln.joint, "kiln.joint.")
+
+
+def _add_ragdoll(facts: _Facts, armature: bpy.types.Object) -> None:
+    facts.add_struct(armature.kiln.ragdoll, skip=("mass", "covered", "error"))
+    for group in "body", "collider":
+        facts.add_settings(getattr(armature.kiln, group), f"kiln.{group}.")
+    facts.values.append(
+        [(b.name, holder) for b in armature.pose.bones if (holder := named_holder(b))]
+    )
+    for bone in limbs_of(armature):
+        path = f"{bone.path_from_id()}.kiln."
+        facts.values.append(bone.name)
+        for group in "body", "collider", "joint":
+            facts.add_settings(getattr(bone.kiln, group), f"{path}{group}.")
+        _add_ways(facts, bone.kiln.joint, f"{path}joint.")
+        facts.add_struct(bone.kiln.limb)
 
 
 def _add_ways(facts: _Facts, joint: Any, path: str) -> None:

@@ -17,7 +17,7 @@ from ..properties.ragdolls import limbs_of
 from . import transforms
 from .cast import body_id
 
-Bone = bpy.types.PoseBone
+Bone = Any  # a PoseBone
 _EVEN = 0.02  # a capsule or box whose bone is scaled more unevenly than this becomes a hull
 
 

@@ -1,6 +1,5 @@
 """A ragdoll as Bodies and Joints, and as the Puppet that turns their motion into keys."""
 
-from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -99,7 +98,7 @@ class RagdollReader:
         return self._samples.track(values if values.ndim > 1 else values.tolist())
 
     def _matrices(self, owners: list) -> np.ndarray:
-        matrices = self._worlds[:, [self._rows[owner] for owner in owners]].astype(float)
+        matrices = self._worlds[:, [self._rows[owner] for owner in owners]]
         for frame, i in np.argwhere(~transforms.usable(matrices)):
             with naming(f"{about(owners[i])}, on frame {self._scene.frame_start + frame}"):
                 transforms.check_usable(matrices[frame, i])
@@ -219,13 +218,13 @@ class RagdollReader:
         keyed = dynamic.tolist()
         for i, holder in enumerate(self._holders):
             keyed[i] |= holder >= 0 and keyed[holder]
-        roots = []
+        roots: list = []
         if self.armature.kiln.ragdoll.root_motion and keyed[0]:
             roots = self._limbs[0].parent_recursive[-1:] or [self.armature]
         with_keys = {bone: None for bone, on in zip(self._limbs, keyed, strict=True) if on}
         followers = followers_of(self.armature, with_keys, next(iter(roots), None))
         # A bone that is scaled to nothing, to hide what it carries, has no rotation to key.
-        solid = transforms.usable(self._worlds.astype(float)).all(axis=0)
+        solid = transforms.usable(self._worlds).all(axis=0)
         followers = {bone: limb for bone, limb in followers.items() if solid[self._rows[bone]]}
         between = {above for bone in with_keys for above in bone.parent_recursive}
         bones = [*self._limbs, *followers, *roots]

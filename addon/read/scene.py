@@ -5,12 +5,14 @@ from typing import Any
 
 import bpy
 
+from ...physics_core.clips.puppets import Puppet
 from ...physics_core.model import Body, Model, Plane
 from ...physics_core.model.bodies import DEFAULT_LAYER
 from .bodies import BodyReader
 from .cast import Cast
 from .joints import JointsReader
 from .materials import DEFAULT_MATERIAL
+from .ragdolls import RagdollReader
 from .stage import staged
 from .tracks import Samples, frame_rate
 from .transforms import typed, unit_scale
@@ -20,6 +22,7 @@ from .transforms import typed, unit_scale
 class Reading:
     model: Model
     warnings: tuple[str, ...]
+    puppets: tuple[Puppet, ...]
 
 
 def read_scene(scene: bpy.types.Scene) -> Reading:
@@ -29,20 +32,30 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
     with staged(scene, cast.objects, scene.frame_start) as stage:
         gravity: Any = tuple(map(typed, scene.kiln.gravity))
         reader = BodyReader(stage, cast)
+        ragdolls = [RagdollReader(stage, ob) for ob in cast.ragdolls]
         frames = {ob: reader.frames[ob] for ob in reader.bodies}
         joining = JointsReader(stage, cast.joints, frames)
         samples = Samples(
-            stage, list(reader.bodies), list(reader.own_meshes), joining.objects, joining.wheels
+            stage,
+            list(reader.bodies),
+            list(reader.own_meshes),
+            joining.objects,
+            [*joining.wheels, *(ob for ragdoll in ragdolls for ob in ragdoll.targets)],
+            [ragdoll.armature for ragdoll in ragdolls if not ragdoll.is_limp],
         )
         joints = tuple(joining.read(samples))
         reader.animate(samples)
+        puppets = tuple(ragdoll.read(samples) for ragdoll in ragdolls)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):
         gravity = samples.track([tuple(map(typed, value)) for value in keyed])
     bodies = [*reader.bodies.values(), *reader.instances]
+    bodies += [body for ragdoll in ragdolls for body in ragdoll.bodies]
+    joints += tuple(joint for ragdoll in ragdolls for joint in ragdoll.joints)
+    releases = tuple(release for ragdoll in ragdolls for release in ragdoll.releases)
     if scene.kiln.use_ground:
         bodies.append(_ground(scene, bodies, reader))
-    model = replace(empty, bodies=tuple(bodies), joints=joints, gravity=gravity)
-    return Reading(model, tuple(reader.warnings))
+    model = replace(empty, bodies=tuple(bodies), joints=joints, gravity=gravity, releases=releases)
+    return Reading(model, tuple(reader.warnings), puppets)
 
 
 def _settings(scene: bpy.types.Scene) -> Model:

@@ -1,7 +1,7 @@
 """Steps through the frames once, and samples all that is animated."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,10 +11,10 @@ import numpy as np
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Track
 from . import transforms
-from .animation import animated_paths, may_deform, may_move
+from .animation import animated_paths, is_setting, may_deform, may_move
 from .cast import can_be
 from .memory import check_fits
-from .meshes import geometry_of
+from .meshes import gather, geometry_of
 from .shapes import subject
 from .stage import Stage
 
@@ -29,19 +29,20 @@ class Samples:
         meshes: list,
         keyed: Iterable = (),
         followed: Iterable = (),
+        posed: Collection = (),
     ) -> None:
         """`meshes` are the bodies whose shape is their own triangle mesh.
 
         Of objects that are no bodies, `keyed` have their settings sampled, and `followed` their
-        matrices.
+        matrices. The armatures in `posed` have their settings and `world_poses` sampled.
         """
         scene = stage.scene
         self.frames = frames = range(scene.frame_start, scene.frame_end + 1)
         self._times = np.arange(len(frames)) / frame_rate(scene)
         self.settings: dict[bpy.types.ID, dict[str, list]] = defaultdict(dict)
-        for block in scene, *bodies, *keyed:
+        for block in scene, *bodies, *keyed, *posed:
             for path in animated_paths(block):
-                if path.startswith("kiln.") and _resolves(block, path):
+                if is_setting(path) and _resolves(block, path):
                     self.settings[block][path] = []
         movers = [ob for ob in bodies if can_be(ob, "ANIMATED") and may_move(ob)]
         movers = list(dict.fromkeys([*movers, *filter(may_move, followed)]))
@@ -53,12 +54,17 @@ class Samples:
         check_fits(1000 * len(movers) * len(frames), "The animated bodies' poses")
         matrices = np.empty((len(movers), len(frames), 4, 4))
         self.matrices = dict(zip(movers, matrices, strict=True))
-        if not (self.settings or movers or self.vertices):
+        bones = sum(len(ob.pose.bones) for ob in posed)
+        check_fits(200 * bones * len(frames), "The ragdolls' animation")
+        self.poses = {ob: np.empty((len(frames), len(ob.pose.bones) + 1, 4, 4)) for ob in posed}
+        if not (self.settings or movers or self.vertices or posed):
             return
         for i, frame in enumerate(frames):
             stage.go_to(frame)
             if movers:
                 matrices[:, i] = stage.matrices(movers)
+            for ob, poses in self.poses.items():
+                poses[i] = world_poses(ob)
             for block, paths in self.settings.items():
                 for path, values in paths.items():
                     value = block.path_resolve(path)
@@ -78,6 +84,12 @@ class Samples:
             values[kept].tolist() if isinstance(values, np.ndarray) else [values[i] for i in kept]
         )
         return Track(self._times[kept], tuple(picked)) if changes.any() else picked[0]
+
+
+def world_poses(armature: bpy.types.Object) -> np.ndarray:
+    """Its bones' matrices in the world, and then its own."""
+    bones = gather(armature.pose.bones, "matrix", np.float32, 4, 4).transpose(0, 2, 1)
+    return np.array(armature.matrix_world) @ np.vstack([bones, [np.eye(4)]])
 
 
 def frame_rate(scene: bpy.types.Scene) -> float:

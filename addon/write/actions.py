@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import bpy
 import numpy as np
 
-from ..read.animation import slot_curves
+from ..read.animation import is_setting, slot_curves
 from .curves import add_curves, checksum, ensure_channelbag
 from .motions import Motion
 
@@ -83,7 +83,7 @@ def was_edited(action: bpy.types.Action) -> bool:
 
 def _digest(curves: list[bpy.types.FCurve]) -> int:
     """Keys on Kiln's settings do not count, since they are kept in the user's own action."""
-    return sum(checksum(curve) for curve in curves if not curve.data_path.startswith("kiln."))
+    return sum(checksum(curve) for curve in curves if not is_setting(curve.data_path))
 
 
 def _source(ob: bpy.types.Object) -> bpy.types.Action | None:

@@ -116,6 +116,12 @@ def _take_off_deltas(ob: bpy.types.Object, local: np.ndarray) -> None:
 def _bone_basis(bone: bpy.types.PoseBone, world: np.ndarray, spaces: Spaces) -> np.ndarray:
     into_armature = _inverse(spaces.world(bone.id_data), bone)
     rest, poses = bone.bone, into_armature @ world
+    if rest.use_inherit_rotation and rest.inherit_scale == "FULL" and rest.use_local_location:
+        mount = np.array(rest.matrix_local)
+        if bone.parent:
+            above = into_armature @ spaces.world(bone.parent)
+            mount = above @ np.linalg.inv(rest.parent.matrix_local) @ mount
+        return _inverse(mount, bone) @ poses
     if not bone.parent:
         parents: list[dict] = [{}] * len(poses)
     else:

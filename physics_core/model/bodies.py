@@ -83,6 +83,10 @@ class Body(Checked):
     # Two bodies collide if each is on a layer that is in the other's mask. None masks nothing out.
     layers: tuple[str, ...] = checked(tuple_of(text), (DEFAULT_LAYER,))
     mask: tuple[str, ...] | None = checked(optional(tuple_of(text)), None)
+    ignores: tuple[str, ...] = checked(tuple_of(text), ())  # bodies that it never collides with
+    # Bodies of one group, such as a ragdoll's limbs, that overlap when one of them turns dynamic
+    # ignore each other until they part.
+    group: str | None = checked(optional(text), None)
 
     @property
     def ever_dynamic(self) -> bool:

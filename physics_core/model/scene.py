@@ -77,6 +77,7 @@ class Model(Checked):
             "trigger": {None, *(trigger.id for trigger in self.triggers)},
         }
         for noun, wanted, uses in (
+            ("body", "body", ((body.id, other) for body in self.bodies for other in body.ignores)),
             ("joint", "body", ((j.id, end) for j in self.joints for end in (j.body_a, j.body_b))),
             ("force", "body", ((force.id, force.body) for force in self.forces)),
             ("force", "trigger", ((force.id, force.trigger) for force in self.forces)),

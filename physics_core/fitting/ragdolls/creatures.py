@@ -11,7 +11,7 @@ _KNEE, _LAST_KNEE = 2, 15
 
 
 def creature_joints(skeleton: Skeleton, bones: list[int]) -> dict[int, Range]:
-    """Paired limbs swing at the trunk and have hinges where they are bent. All else bends evenly."""
+    """Paired limbs swing at the trunk, with hinges where they are bent. All else bends evenly."""
     heads, paired = skeleton.rig.heads, [top for pair in skeleton.pairs() for top in pair]
     above = {
         bone: next((b for b in lineage(skeleton.parents, bone)[1:] if b in bones), skeleton.root)

@@ -92,7 +92,7 @@ def _around_bones(rig: Rig) -> Flesh:
     ]
     points, bones = [], []
     for bone, start, end in tubes:
-        length = np.linalg.norm(end - start)
+        length = float(np.linalg.norm(end - start))
         radius = min(0.35 * length, 0.025 * size)
         count = int(16 * _POINTS * radius * (length + 2 * radius) / size**2) + 4
         along, around = unit(end - start), directions(count)

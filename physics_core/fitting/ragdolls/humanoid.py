@@ -38,7 +38,7 @@ def _fitness(skeleton: Skeleton, legs: Pair, arms: Pair) -> float:
     if upright < 0.75 or np.linalg.norm(shoulders - hips) < 0.1 * skeleton.size:
         return 0.0
     named = sum(
-        any(re.search(word, skeleton.rig.names[b], re.I) for b in skeleton.chain(pair[0]))
+        any(re.search(word, skeleton.rig.names[b], re.IGNORECASE) for b in skeleton.chain(pair[0]))
         for pair, word in ((legs, "leg|thigh|foot"), (arms, "arm|hand"))
     )
     return float(upright + named + skeleton.shares[[*legs, *arms]].sum())
@@ -82,7 +82,9 @@ class _Human:
             places = (self.heads[first] - path) @ self.up
         costs = np.array([abs(places[: len(chain)] / places.max() - place) for _, place in usual])
         for row, (words, _) in zip(costs, usual, strict=True):
-            named = [i for i, bone in enumerate(chain) if re.search(words, names[bone], re.I)]
+            named = [
+                i for i, bone in enumerate(chain) if re.search(words, names[bone], re.IGNORECASE)
+            ]
             row[named[:1]] -= _NAMED
         for i, bone in enumerate(chain):  # what comes after a fork is a finger or a toe
             if sum(self.skeleton.shares[child] > 0 for child in self.skeleton.children[bone]) > 1:

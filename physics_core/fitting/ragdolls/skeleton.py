@@ -14,7 +14,7 @@ _SAME_PLACE = 1e-4
 _HUB = 0.15  # a bone without skin that is this near to all its branches is their pelvis
 _LEAST_REACH = 0.08  # of a bone that becomes a limb of its own
 
-_HELPER = re.compile(r"twist|roll|finger|thumb|(?<![a-z])(eye|jaw|tongue|lip|brow)", re.I)
+_HELPER = re.compile(r"twist|roll|finger|thumb|(?<![a-z])(eye|jaw|tongue|lip|brow)", re.IGNORECASE)
 _SEGMENT = re.compile(r"[._][LR]\.\d+$")  # Rigify's second half of a limb: DEF-thigh.L.001
 
 
@@ -85,7 +85,7 @@ class Skeleton:
     def long_bones(self) -> list[int]:
         """Those that carry enough to be limbs, once the shorter ones are folded into them."""
         carried = {bone: [bone] for bone in self.bones}
-        chosen = []
+        chosen: list[int] = []
         for bone in reversed(self.bones[1:]):
             points = self.points[np.isin(self.owners, carried[bone])]
             reach = np.linalg.norm(points - self.rig.heads[bone], axis=1)
