@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .layout import Contacts, Joints
+from .joint_layout import Joints
+from .layout import Contacts
 from .native.records import copied
 
 

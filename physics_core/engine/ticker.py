@@ -11,9 +11,11 @@ from .collision.pairs import PairTable, no_contacts
 from .constants import IMPACT
 from .dynamics.solver import Solver
 from .islands import errors, grouping, rates, sleep
-from .layout import ANIMATED, ASLEEP, AWAKE, ISLAND, Contacts, Joints, Shapes
+from .joint_layout import Joints
+from .layout import ANIMATED, ASLEEP, AWAKE, ISLAND, Contacts, Shapes
 from .native.records import as_bytes, copied
 from .native.team import Team
+from .rigging import Rigging
 from .state import State
 
 MAX_TRIES = 5  # of an island at a tick
@@ -28,7 +30,7 @@ class Ticker:
         first: State,
         shapes: Shapes,
         animation: Animation,
-        excluded: np.ndarray,
+        rigging: Rigging,
         team: Team,
         tick: float,
         stillness: float,
@@ -36,15 +38,17 @@ class Ticker:
         """`tick` is in seconds. For `stillness`, see `sleep.settle`."""
         self._shapes, self._animation, self._team = shapes, animation, team
         self._tick, self._stillness = tick, stillness
-        self._broad, self._narrow = BroadPhase(first.bodies, excluded), NarrowPhase(shapes, team)
+        self._broad, self._narrow = BroadPhase(first.bodies), NarrowPhase(shapes, team)
         self._solver = Solver(len(first.bodies), bool(shapes.materials["restitution"].any()), team)
-        self._joint_keys = key(first.joints.joints["a"], first.joints.joints["b"])
+        self._rigging, self._holding, self._joint_keys = rigging, b"?", np.zeros(0, np.int64)
         self._spare, self._convex = no_contacts(), np.zeros(1, CONVEX)
 
     def advance(self, before: State) -> State:
         """The next State. It takes over the memory of `before`, and of the State before that."""
         bodies, contacts, joints = before.bodies, before.contacts, before.joints
         self._animation.steer(bodies, before.tick)
+        self._rigging.steer(joints, bodies, before.tick)
+        self._note_joints(joints.joints, len(bodies) - 1)
         if (_is_moving(bodies["motion"]) | bodies["jumped"] | bodies["disturbed"]).any():
             threats, keys = np.zeros(len(bodies)), contacts.keys
             bounds.predict(bodies, contacts, self._shapes, self._convex, threats, self._tick)
@@ -58,8 +62,17 @@ class Ticker:
                 bodies = start
             sleep.settle(islands, bodies, self._tick, self._stillness)
             self._spare = before.contacts
+            self._rigging.let_go(before.joints.joints, joints.joints, bodies)
         self._animation.arrive(bodies, before.tick + 1)
         return State(before.tick + 1, bodies, joints, contacts)
+
+    def _note_joints(self, joints: np.ndarray, world: int) -> None:
+        """A joint that does not hold ties the world to itself, which puts it in no island."""
+        holds = joints["holds"]
+        if (holding := holds.tobytes()) != self._holding:
+            self._holding = holding
+            self._joint_keys = key(*(np.where(holds, joints[end], world) for end in "ab"))
+            self._broad.excluded = np.unique(self._rigging.exclusions(joints))
 
     def _pair_table(
         self, keys: np.ndarray, bodies: np.ndarray, old: Contacts, spare: Contacts

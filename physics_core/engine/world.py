@@ -15,8 +15,9 @@ from .islands.sleep import SLEEP_TIME
 from .layout import ASLEEP
 from .native.team import Team
 from .packing.bodies import origins, pack_bodies
-from .packing.joints import exclusions, pack_joints
+from .packing.joints import pack_joints
 from .packing.shapes import ShapePacker
+from .rigging import Rigging
 from .state import State
 from .ticker import Ticker
 
@@ -42,7 +43,7 @@ class World:
 
         packer = ShapePacker()
         bodies, packed = pack_bodies(model, packer)
-        shapes, joints = packer.finish(), pack_joints(model, bodies)
+        shapes, (joints, keys) = packer.finish(), pack_joints(model, bodies)
         self._shapes, self._materials = shapes, packer.materials
         self._animation = Animation(model, packed, shapes, tick)
         self._animation.start(bodies)
@@ -52,8 +53,8 @@ class World:
         duration = max(model.frame_count / model.frame_rate, MIN_DURATION)
         self.stillness = stillness = SLEEP_TIME / duration if model.sleep else 0.0
         team = Team(threads)
-        excluded = exclusions(model, joints.joints)
-        self._ticker = Ticker(self._state, shapes, self._animation, excluded, team, tick, stillness)
+        rigging = Rigging(model, keys, tick)
+        self._ticker = Ticker(self._state, shapes, self._animation, rigging, team, tick, stillness)
 
     def step(self) -> None:
         """Moves on by one frame."""
@@ -118,6 +119,12 @@ class World:
     def excesses(self) -> np.ndarray:
         """The overlap or joint gap of each body that misses the tolerance, or else zero."""
         return self._column("excess")
+
+    @property
+    def break_times(self) -> np.ndarray:
+        """For each joint, in seconds from the first frame; infinite while it is whole."""
+        joints = self._state.joints.joints
+        return np.where(joints["broken"], joints["lifetime"], np.inf)
 
     def _column(self, name: str) -> np.ndarray:
         return self._state.bodies[name][:-1].copy()

@@ -46,8 +46,8 @@ def _search(nodes: np.ndarray, rebounded: np.ndarray, found: np.ndarray) -> int:
 class BroadPhase:
     """Holds nothing that a result depends on: its tree only makes the search quick."""
 
-    def __init__(self, bodies: np.ndarray, excluded: np.ndarray) -> None:
-        self._excluded = np.unique(excluded)
+    def __init__(self, bodies: np.ndarray) -> None:
+        self.excluded = np.zeros(0, np.int64)  # the sorted keys of pairs that must not collide
         self._layers, self._masks = bodies["layers"].copy(), bodies["mask"].copy()
         self._searches = 0
         self._found = np.zeros(0, np.int64)
@@ -67,7 +67,7 @@ class BroadPhase:
         wanted = dynamic[a] | dynamic[b]
         for own, other in (a, b), (b, a):
             wanted &= self._layers[own] & self._masks[other] != 0
-        return without(key(a, b)[wanted], self._excluded)
+        return without(key(a, b)[wanted], self.excluded)
 
     def update(self, bodies: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """The sorted keys of all pairs, given those that there were before bodies rebounded."""

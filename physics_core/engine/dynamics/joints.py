@@ -1,4 +1,4 @@
-"""Joint constraints: a pin of three rows that are solved together, and single bounded rows.
+"""Joint constraints: a pin of three rows that are solved together, and single rows.
 
 Unlike a contact's, a joint's Jacobian is made again in every substep, since its bodies turn about
 it. So its share of the warm start is made again too: see `_set_aside`.
@@ -9,8 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..constants import BIAS, GENTLE_FALL, LEAK, MAX_STALL, MAX_SWEEPS, SETTLED
-from ..layout import AWAKE, SLIDE
+from ..joint_layout import LIMIT, TILT
+from ..layout import AWAKE
 from ..native.algebra import (
+    TINY,
+    ZERO,
     Record,
     Symmetric,
     Vec3,
@@ -31,8 +34,11 @@ from ..native.algebra import (
 )
 from ..native.jit import function, inline
 from .bundles import ease_speed, speed_after
-from .measures import measure
+from .joint_rows import drive, lever, limit, violation
+from .measures import Frames, measure
 from .tables import Tables, Twist, read_twist, write_twist
+
+BREAK_TIME = 1 / 60  # seconds over which a load is averaged; older ones fade from the mean
 
 
 class End(NamedTuple):
@@ -64,14 +70,9 @@ def _give(end: End, arm: Vec3) -> Symmetric:
 
 
 @inline
-def _violation(row: Record) -> float:
-    return max(row.lower - row.value, row.value - row.upper)
-
-
-@inline
-def _lever(joint: Record, row: Record) -> float:
-    """What turns the row's value into a distance."""
-    return 1.0 if row.measure == SLIDE else joint.lever
+def _row_give(end: End, linear: Vec3, angular: Vec3) -> float:
+    moved = _pushed(Twist(ZERO, ZERO), end, linear, angular)
+    return dot(linear, moved.linear) + dot(angular, moved.angular)
 
 
 @function
@@ -89,17 +90,19 @@ def start(
     put(joint.start_offset, vec(b.position) - vec(a.position))
     put(joint.force, vec(joint.force) * substep)
     for part in parts:
-        part.force *= substep
+        put(joint.start_center_a, vec(a.position))
+        part.force, part.travel = part.force * substep, 0.0
 
 
 @function
 def excuse(joint: Record, parts: np.ndarray) -> None:
     """Measures the joint's gap, and lets go of as much of its starting error as is gone."""
-    joint.gap = length(vec(joint.error)) if joint.pinned else 0.0
+    joint.gap = length(vec(joint.error)) if joint.pinned and joint.holds else 0.0
     joint.tilt = 0.0
     for part in parts:
-        joint.gap = max(joint.gap, _violation(part) * _lever(joint, part))
-        joint.tilt = max(joint.tilt, 0.0 if part.measure == SLIDE else _violation(part))
+        if part.role == LIMIT and joint.holds:
+            joint.gap = max(joint.gap, violation(part) * lever(joint, part))
+            joint.tilt = max(joint.tilt, 0.0 if part.measure < TILT else violation(part))
     joint.excused = min(joint.excused, joint.gap)
     joint.gentle_speed = speed_after(GENTLE_FALL * joint.tolerance)
     joint.push_limit = ease_speed(joint.lever, joint.tolerance, joint.excused)
@@ -120,29 +123,80 @@ def finish(joint: Record, parts: np.ndarray, substep: float, step: float) -> Non
 
 
 @inline
-def _set_aside(
-    joint: Record, parts: np.ndarray, rows: np.ndarray, a: End, b: End, sign: float
-) -> None:
+def _impulses(joint: Record, parts: np.ndarray) -> tuple[Twist, Twist]:
+    """The joint's whole impulse on B, and the opposite of that on A, about their centers."""
+    on_a = on_b = vec(joint.force)
+    about_a, about_b = cross(vec(joint.arm_a), on_a), cross(vec(joint.arm_b), on_b)
+    for part in parts:
+        on_a += vec(part.linear_a) * part.force
+        on_b += vec(part.linear_b) * part.force
+        about_a += vec(part.angular_a) * part.force
+        about_b += vec(part.angular_b) * part.force
+    return Twist(on_a, about_a), Twist(on_b, about_b)
+
+
+@inline
+def _add(field: Record, row: Record, impulse: Twist, share: float) -> None:
+    linear, angular = impulse.linear * share, impulse.angular * share
+    write_twist(field, _pushed(read_twist(field), _end(row), linear, angular))
+
+
+@inline
+def _set_aside(joint: Record, parts: np.ndarray, a: Record, b: Record, sign: float) -> None:
     """Adds the joint's whole impulse to the bodies' unconstrained velocities, or takes it away.
 
     The warm start is the velocity less the unconstrained one. Adding removes this joint's share of
     it, along the old Jacobian, and taking away puts the share back along the new one.
     """
-    linear = vec(joint.force)
-    on_a, on_b = cross(vec(joint.arm_a), linear), cross(vec(joint.arm_b), linear)
-    for part in parts:
-        linear += vec(part.linear) * part.force
-        on_a += vec(part.angular_a) * part.force
-        on_b += vec(part.angular_b) * part.force
+    on_a, on_b = _impulses(joint, parts)
     if joint.moves_a:
-        field = rows[joint.row_a].unconstrained
-        write_twist(field, _pushed(read_twist(field), a, linear * -sign, on_a * -sign))
+        _add(a.unconstrained, a, on_a, -sign)
     if joint.moves_b:
-        field = rows[joint.row_b].unconstrained
-        write_twist(field, _pushed(read_twist(field), b, linear * sign, on_b * sign))
+        _add(b.unconstrained, b, on_b, sign)
+
+
+@function
+def follow_keys(joint: Record, parts: np.ndarray, substep: float) -> None:
+    for k in range(len(joint.guide)):
+        joint.guide[k] += joint.guide_rate[k] * substep
+    for part in parts:
+        put(part.marks, vec(part.marks) + vec(part.mark_rates) * substep)
 
 
 @inline
+def _share_before(mean: Vec3, change: Vec3, limit: float) -> float:
+    """The share of a change that takes a mean load to its limit; one if all of it does not."""
+    before, after = length(mean), length(mean + change)
+    return max(limit - before, 0.0) / max(after - before, TINY) if after > limit else 1.0
+
+
+@function
+def strain(joint: Record, parts: np.ndarray, rows: np.ndarray, substep: float) -> None:
+    """Adds this substep to the joint's mean load, and breaks it if that is too great."""
+    on_a, on_b = _impulses(joint, parts)
+    weight = 1.0 / max(BREAK_TIME, substep)
+    kept = 1.0 - weight * substep
+    force, torque = vec(joint.mean_force) * kept, vec(joint.mean_torque) * kept
+    pull = on_b.linear * weight
+    twist = on_b.angular * weight - cross(vec(joint.arm_b), pull)
+    put(joint.mean_force, force + pull)
+    put(joint.mean_torque, torque + twist)
+    joint.lifetime += substep
+    borne = min(
+        _share_before(force, pull, joint.break_force),
+        _share_before(torque, twist, joint.break_torque),
+    )
+    if borne < 1.0:  # the rest of the impulse is handed back, or a weak joint would stop a shell
+        a, b = rows[joint.row_a], rows[joint.row_b]
+        _set_aside(joint, parts, a, b, borne)
+        if joint.moves_a:
+            _add(a.velocity, a, on_a, 1.0 - borne)
+        if joint.moves_b:
+            _add(b.velocity, b, on_b, borne - 1.0)
+        joint.holds, joint.broken = False, True
+
+
+@function
 def update(joint: Record, parts: np.ndarray, rows: np.ndarray) -> None:
     """Makes the errors, Jacobians and masses for where the bodies are now."""
     row_a, row_b = rows[joint.row_a], rows[joint.row_b]
@@ -160,13 +214,12 @@ def update(joint: Record, parts: np.ndarray, rows: np.ndarray) -> None:
         put(joint.give, give)
     for part in parts:
         frame_a = compose(turn_a, quat(joint.start_frame_a))
-        measure(part, joint, frame_a, compose(turn_b, quat(joint.start_frame_b)), offset)
-        linear, about_a, about_b = vec(part.linear), vec(part.angular_a), vec(part.angular_b)
-        give = dot(linear, each_times(a.inverse_mass + b.inverse_mass, linear))
-        give += dot(about_a, times(a.inverse_inertia, about_a))
-        give += dot(about_b, times(b.inverse_inertia, about_b))
+        frames = Frames(frame_a, compose(turn_b, quat(joint.start_frame_b)), offset)
+        measure(part, joint, frames, row_a, row_b)
+        give = _row_give(a, vec(part.linear_a), vec(part.angular_a))
+        give += _row_give(b, vec(part.linear_b), vec(part.angular_b))
         part.mass = 1.0 / give if give > 1e-30 else 0.0
-    _set_aside(joint, parts, rows, a, b, -1.0)
+    _set_aside(joint, parts, row_a, row_b, -1.0)
 
 
 @inline
@@ -174,41 +227,31 @@ def solve(joint: Record, parts: np.ndarray, rows: np.ndarray, relax: bool, rate:
     """Sweeps once, or after a jolt until it has settled. `rate` is substeps a second."""
     end_a, end_b = _end(rows[joint.row_a]), _end(rows[joint.row_b])
     a, b = read_twist(rows[joint.row_a].velocity), read_twist(rows[joint.row_b].velocity)
-    bias = 0.0 if relax else BIAS * rate
-    leak = 0.0 if relax else LEAK
 
     jolt = joint.gentle_speed * (SETTLED if joint.excused else 1.0)
     for _ in range(MAX_SWEEPS):
         unsettled = False
-        for part in parts:
-            linear, about_a, about_b = vec(part.linear), vec(part.angular_a), vec(part.angular_b)
-            # A row that touches a bound pushes one way; one with no room between its bounds, both.
-            sign = 1.0 if part.value - part.lower < part.upper - part.value else -1.0
-            speed = dot(about_b, b.angular) - dot(about_a, a.angular)
-            speed = sign * (speed + dot(linear, b.linear - a.linear))
-            error, lever = _violation(part), _lever(joint, part)  # negative: the room that is left
-            force = part.force * sign
-            spring = min(
-                error * bias * part.mass - force * leak, joint.push_limit / lever * part.mass
-            )
-            force += (spring if error >= 0.0 else error * rate * part.mass) - speed * part.mass
-            # While it eases out, a limit also holds back, or the easing would leave a speed.
-            easing = relax and joint.excused and error > 0.0 and speed * lever < joint.push_limit
-            if part.lower < part.upper and not easing:
-                force = max(force, 0.0)
-            change = force * sign - part.force
+        for k in range(len(parts)):
+            part = parts[k]
+            on_a, about_a = vec(part.linear_a), vec(part.angular_a)
+            on_b, about_b = vec(part.linear_b), vec(part.angular_b)
+            speed = dot(on_b, b.linear) + dot(about_b, b.angular) + part.drift
+            speed -= dot(on_a, a.linear) + dot(about_a, a.angular)
+            if part.role == LIMIT:
+                change = limit(joint, part, speed, relax, rate) - part.force
+            else:
+                change = drive(parts, k, speed, relax, rate) - part.force
             part.force += change
-            a = _pushed(a, end_a, linear * -change, about_a * -change)
-            b = _pushed(b, end_b, linear * change, about_b * change)
-            unsettled |= abs(change) * lever > jolt * part.mass
+            a = _pushed(a, end_a, on_a * -change, about_a * -change)
+            b = _pushed(b, end_b, on_b * change, about_b * change)
+            unsettled |= abs(change) * lever(joint, part) > jolt * part.mass
 
         if joint.pinned:
             arm_a, arm_b = vec(joint.arm_a), vec(joint.arm_b)
             velocity = b.linear + cross(b.angular, arm_b) - a.linear - cross(a.angular, arm_a)
             if not relax:
-                spring = (
-                    vec(joint.error) * bias + times(symmetric(joint.give), vec(joint.force)) * leak
-                )
+                spring = vec(joint.error) * (BIAS * rate)
+                spring += times(symmetric(joint.give), vec(joint.force)) * LEAK
                 velocity += clamp_length(spring, joint.push_limit)
             impulse = -times(inverse(symmetric(joint.give)), velocity)
             put(joint.force, vec(joint.force) + impulse)
@@ -223,4 +266,4 @@ def solve(joint: Record, parts: np.ndarray, rows: np.ndarray, relax: bool, rate:
     if joint.moves_b:
         write_twist(rows[joint.row_b].velocity, b)
     if not relax:
-        _set_aside(joint, parts, rows, end_a, end_b, 1.0)
+        _set_aside(joint, parts, rows[joint.row_a], rows[joint.row_b], 1.0)

@@ -6,7 +6,8 @@ Simulation" (2019).
 
 import numpy as np
 
-from ..layout import MAX_PATCHES, MAX_POINTS, Contacts, Joints
+from ..joint_layout import Joints
+from ..layout import MAX_PATCHES, MAX_POINTS, Contacts
 from ..native.lanes import WIDTH
 from ..native.records import aligned, at_least
 from ..native.team import Team

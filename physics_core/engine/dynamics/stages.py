@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..layout import Contacts, Joints
+from ..joint_layout import Joints
+from ..layout import Contacts
 from ..native.algebra import Record
 from ..native.jit import inline, kernel
 from ..native.lanes import WIDTH
@@ -122,7 +123,7 @@ def set_up(
                     points = tables.points[_points(slot)]
                     bundles.fill(slot, bundle, points, touching, extra, tables.struck, substep)
                     contacts.prepare(slot, bundle, points, tables.rows, extra)
-                else:
+                elif joined.joints[order[i]].holds:
                     joint = joined.joints[order[i]]
                     parts = joined.rows[_parts(joint)]
                     joints.start(joint, parts, bodies, tables, substep)
@@ -142,6 +143,22 @@ def _sweep(
         bundle.bounces and contacts.find_bounces(slot, bundle, points, rows, substep, extra)
     ):
         contacts.solve(slot, bundle, points, rows, phase, substep, extra)
+
+
+@inline
+def _sweep_joint(
+    joint: Record, all_parts: np.ndarray, rows: np.ndarray, phase: int, substep: float
+) -> None:
+    if not joint.holds:
+        return
+    parts = all_parts[_parts(joint)]
+    if phase == RELAX:
+        if joint.keyed:
+            joints.follow_keys(joint, parts, substep)
+        joints.update(joint, parts, rows)
+    joints.solve(joint, parts, rows, phase == RELAX, 1.0 / substep)
+    if phase == RELAX and joint.breakable:
+        joints.strain(joint, parts, rows, substep)
 
 
 @kernel
@@ -172,11 +189,7 @@ def iterate(
                     elif what == JOINTS:
                         if len(order) > WIDTH * CACHED_BUNDLES:
                             _prefetch_joint(joined.joints, order, rows, i + 2)
-                        joint = joined.joints[order[i]]
-                        parts = joined.rows[_parts(joint)]
-                        if phase == RELAX:
-                            joints.update(joint, parts, rows)
-                        joints.solve(joint, parts, rows, phase == RELAX, 1.0 / substep)
+                        _sweep_joint(joined.joints[order[i]], joined.rows, rows, phase, substep)
                     else:
                         if len(tables.slots) > CACHED_BUNDLES:
                             _prefetch_bundle(tables, i + 1)

@@ -28,7 +28,8 @@ def wake(bodies: np.ndarray, contacts: Contacts, joints: np.ndarray, parents: np
         if pair.patches:
             _link(bodies, parents, pair)
     for joint in joints:
-        _link(bodies, parents, joint)
+        if joint.holds:
+            _link(bodies, parents, joint)
     for i in range(len(bodies)):
         bodies[root(parents, i)].disturbed |= bodies[i].disturbed
     for i in range(len(bodies) - 1, -1, -1):  # a root comes last, being the least of its group

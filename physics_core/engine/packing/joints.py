@@ -1,84 +1,129 @@
-"""Each kind of joint as its parts: a pin or none, and rows that each bound one measure."""
+"""The tables of joints and their rows, and what is keyed in them."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model import BallJoint, FixedJoint, HingeJoint, Model, PrismaticJoint
-from ..collision.broad_phase import key
-from ..layout import JOINT, JOINT_ROW, SLIDE, SWING, TILT, TWIST, Joints
+from ...model import Body, Model, Track
+from ...model.mobility import moved_masses
+from ...model.values import samples
+from ..joint_layout import JOINT, JOINT_ROW, REST, ROLL, STEER, TWIST, Joints
 from ..native.records import aligned
-
-X, Y, Z = range(3)
-Row = tuple[int, int, Any]  # measure, axis, bounds; None leaves it free
-HELD = (0.0, 0.0)
-ON_AXIS: list[Row] = [(SLIDE, X, HELD), (SLIDE, Y, HELD)]
-ALIGNED: list[Row] = [(TILT, X, HELD), (TILT, Y, HELD)]
+from .joint_parts import Row, parts_of
 
 
-def _cone(joint: BallJoint) -> list[Row]:
-    if joint.swing_limit == 0:
-        return ALIGNED
-    return [(SWING, Z, None if joint.swing_limit is None else (-math.inf, joint.swing_limit))]
+class Field(NamedTuple):
+    """Some columns of a field of joints, or of rows."""
+
+    of_rows: bool
+    name: str
+    first: int | None = None
+    width: int = 1
+
+    def view(self, joints: Joints) -> np.ndarray:
+        values = (joints.rows if self.of_rows else joints.joints)[self.name]
+        return values[:, None] if self.first is None else values[:, self.first :][:, : self.width]
 
 
-# Whether it has a pin, and its rows.
-PARTS: dict[type, Callable[[Any], tuple[bool, list[Row]]]] = {
-    BallJoint: lambda joint: (True, [(TWIST, Z, joint.twist_limits), *_cone(joint)]),
-    FixedJoint: lambda joint: (True, [(TWIST, Z, HELD), *ALIGNED]),
-    HingeJoint: lambda joint: (True, [(TWIST, Z, joint.limits), *ALIGNED]),
-    PrismaticJoint: lambda joint: (
-        False,
-        [(SLIDE, Z, joint.limits), (TWIST, Z, HELD), *ALIGNED, *ON_AXIS],
-    ),
+class Key(NamedTuple):
+    record: int
+    joint: int
+    track: Track
+
+
+_ROW_FIELDS = {
+    "limits": Field(True, "marks", 0, 2),
+    "rest": Field(True, "marks", REST),
+    **{name: Field(True, name) for name in ("stiffness", "damping", "speed", "max_force")},
 }
 
 
-def pack_joints(model: Model, bodies: np.ndarray) -> Joints:
+def pack_joints(model: Model, bodies: np.ndarray) -> tuple[Joints, dict[Field, list[Key]]]:
+    """The joints as they are on the first frame, all switched off, and their keyed values."""
     index = {name: i for i, name in enumerate([*(body.id for body in model.bodies), None])}
+    by_id: dict[str | None, Body] = {body.id: body for body in model.bodies}
+    table, entries = aligned(len(model.joints), JOINT), []
     rows: list[tuple] = []
-    joints, entries = aligned(len(model.joints), JOINT), []
-    for joint in model.joints:
-        pinned, parts = PARTS[type(joint)](joint)
-        bounded = [(measure, axis, *bounds) for measure, axis, bounds in parts if bounds]
-        a, b = joint.frame_a, joint.frame_b
-        tied = index[joint.body_a], index[joint.body_b]
-        entries.append(
-            (*tied, len(rows), len(bounded), pinned, a.position, b.position, a.rotation, b.rotation)
-        )
-        rows += bounded
-    names = "a", "b", "first_row", "rows", "pinned", "anchor_a", "anchor_b", "frame_a", "frame_b"
-    for name, values in zip(names, zip(*entries, strict=True), strict=False):
-        joints[name] = values
+    settings: dict[Field, list[tuple[int, int, Any]]] = defaultdict(list)
+    for i, joint in enumerate(model.joints):
+        parts, a, b = parts_of(joint), joint.frame_a, joint.frame_b
+        tied = index[joint.body_a], index[joint.body_b], len(rows), len(parts.rows), parts.pinned
+        entries.append((*tied, a.position, b.position, a.rotation, b.rotation))
+        if joint.break_force or joint.break_torque:
+            table["breakable"][i] = True
+            for name in "break_force", "break_torque":
+                settings[Field(False, name)].append((i, i, getattr(joint, name) or math.inf))
+        for field, value in _guides(parts.guide):
+            settings[field].append((i, i, value))
+        masses = np.ones(6)
+        if any(row.per_mass or _has_target(row) for row in parts.rows):
+            masses = moved_masses(joint, by_id.get(joint.body_a), by_id[joint.body_b])
+        for row in parts.rows:
+            mass = float(masses[row.freedom])
+            row = _weighed(row, mass) if row.per_mass else row
+            for name, field in _ROW_FIELDS.items():
+                settings[field].append((len(rows), i, getattr(row, name)))
+            rows.append((row.role, row.measure, row.axis, mass))
 
+    joints = Joints(table, np.zeros(len(rows), JOINT_ROW))
+    _fill(table, "a b first_row rows pinned anchor_a anchor_b frame_a frame_b", entries)
+    _fill(joints.rows, "role measure axis moved_mass", rows)
+    _fit_to_bodies(table, model, bodies)
+    keys: dict[Field, list[Key]] = {}
+    for field, listed in settings.items():
+        records, _, values = zip(*listed, strict=True)
+        firsts = np.array([samples(value)[0] for value in values])
+        field.view(joints)[list(records)] = firsts.reshape(len(records), -1)
+        if keyed := [Key(*each) for each in listed if isinstance(each[2], Track)]:
+            keys[field] = keyed
+            table["keyed"][[key.joint for key in keyed]] = True
+    return joints, keys
+
+
+def _fill(table: np.ndarray, names: str, entries: list) -> None:
+    for name, values in zip(names.split(), zip(*entries, strict=True), strict=False):
+        table[name] = values
+
+
+def _guides(guide: Any) -> Iterator[tuple[Field, Any]]:
+    first = 0
+    for value in guide:
+        count = np.size(samples(value)[0])
+        yield Field(False, "guide", first, count), value
+        first += count
+
+
+def _has_target(row: Row) -> bool:
+    return bool(row.speed) and (isinstance(row.rest, Track) or not math.isnan(row.rest))
+
+
+def _weighed(row: Row, mass: float) -> Row:
+    def times_mass(value: Any) -> Any:
+        if isinstance(value, Track):
+            return Track(value.times, tuple(each * mass for each in value.values))
+        return value * mass
+
+    return row._replace(stiffness=times_mass(row.stiffness), damping=times_mass(row.damping))
+
+
+def _fit_to_bodies(joints: np.ndarray, model: Model, bodies: np.ndarray) -> None:
     ends = np.array([joints["a"], joints["b"]])
     dynamic = np.array([*(body.ever_dynamic for body in model.bodies), False])[ends]
     joints["anchor_a"] -= bodies["center"][ends[0]]
     joints["anchor_b"] -= bodies["center"][ends[1]]
     joints["tolerance"] = np.where(dynamic, bodies["tolerance"][ends], np.inf).min(axis=0)
     joints["lever"] = np.where(dynamic, bodies["size"][ends], np.inf).min(axis=0)
-    joints["excused"] = np.inf
-
-    table = np.zeros(len(rows), JOINT_ROW)
-    for name, values in zip(
-        ("measure", "axis", "lower", "upper"), zip(*rows, strict=True), strict=False
-    ):
-        table[name] = values
-    # A twist starts on whichever turn is within its limits, or else nearest to them.
-    table["value"] = np.where(table["measure"] == TWIST, _nearest_start(table), 0)
-    return Joints(joints, table)
 
 
-def _nearest_start(rows: np.ndarray) -> np.ndarray:
-    """The middle of a whole turn that covers as much of the bounds as it can, nearest zero."""
-    lower, upper = rows["lower"].clip(-1e9), rows["upper"]
+def starting_values(rows: np.ndarray) -> np.ndarray:
+    """An angle starts on whichever turn is within its limits, or else nearest to them.
+
+    So this is the middle of a whole turn that covers as much of them as it can, nearest zero.
+    """
+    lower, upper = rows["marks"][:, 0].clip(-1e9), rows["marks"][:, 1]
     reach = np.minimum((upper - lower) / 2, 3.0)
-    return np.clip(0, lower + reach, upper - reach)
-
-
-def exclusions(model: Model, joints: np.ndarray) -> np.ndarray:
-    """The keys of the pairs that a joint keeps from colliding."""
-    apart = np.array([not joint.collide for joint in model.joints], bool)
-    return key(joints["a"][apart], joints["b"][apart])
+    winds = np.isin(rows["measure"], (TWIST, STEER, ROLL))
+    return np.where(winds, np.clip(0, lower + reach, upper - reach), 0)
