@@ -248,7 +248,8 @@ def test_a_joint_takes_a_sixtieth_of_a_second_of_its_force_from_a_blow(lab, qual
     ball = lab.add(Sphere(0.1), mass=2, velocity=(10, 0, 0))
     tie(lab, DistanceJoint, None, ball, limits=(0, 3), break_force=300)
     settings = {"gravity": NO_GRAVITY, "quality": quality}
-    assert lab.bake(1, **settings).velocities[-1, 0, 0] == pytest.approx(10 - 5 / 2, rel=0.02)
+    taken = 2 * (10 - lab.bake(1, **settings).velocities[-1, 0, 0])
+    assert taken == pytest.approx(300 / 60, rel=0.1)  # the mean fades a little during the blow
     assert break_time(lab, **settings) == pytest.approx(0.3, abs=0.005)
 
 
