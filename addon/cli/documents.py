@@ -1,8 +1,5 @@
 """Makes any input Blender's open file, and saves that file."""
 
-import io
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import bpy
@@ -11,6 +8,7 @@ from ...physics_core import files
 from ...physics_core.errors import KilnError
 from ...physics_core.formats import kiln_json
 from .. import api, register
+from ..export.scenery import blender_doing
 from .command import KILN_ENDING, Task, ending
 
 IMPORTERS = {
@@ -38,7 +36,7 @@ def open_input(task: Task, allow_scripts: bool) -> None:
             task.warn(warning)
     elif kind in IMPORTERS:
         _open_empty()
-        with _blender_doing(f'Cannot read "{task.source}", which may be cut off or damaged'):
+        with blender_doing(f'Cannot read "{task.source}", which may be cut off or damaged'):
             IMPORTERS[kind](filepath=str(task.source.absolute()))
         if not bpy.context.scene.objects:
             raise KilnError(f'There is nothing in "{task.source}": it may be cut off or damaged')
@@ -51,7 +49,7 @@ def open_input(task: Task, allow_scripts: bool) -> None:
 
 
 def save_blend(path: Path) -> None:
-    with files.replacing(path) as draft, _blender_doing(f'Cannot write "{path}"'):
+    with files.replacing(path) as draft, blender_doing(f'Cannot write "{path}"'):
         bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, relative_remap=True)
 
 
@@ -60,7 +58,7 @@ def _open_empty() -> None:
 
 
 def _open_blend(task: Task, allow_scripts: bool) -> None:
-    with _blender_doing(f'Cannot read "{task.source}", which may be cut off or damaged'):
+    with blender_doing(f'Cannot read "{task.source}", which may be cut off or damaged'):
         bpy.ops.wm.open_mainfile(filepath=str(task.source.absolute()), use_scripts=allow_scripts)
     bpy.context.view_layer.update()
     if bpy.app.autoexec_fail:
@@ -71,15 +69,3 @@ def _open_blend(task: Task, allow_scripts: bool) -> None:
     for library in bpy.data.libraries:
         if library.is_missing:
             task.warn(f'The linked file "{library.filepath}" is missing, and so is what it holds')
-
-
-@contextmanager
-def _blender_doing(failure: str) -> Iterator[None]:
-    """Keeps an operator's log and traceback off the terminal, and its last words for the user."""
-    try:
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            yield
-    except RuntimeError as error:
-        lines = [line for line in str(error).splitlines() if line.strip()]
-        cause = [line for line in lines if not line.startswith("Location:")][-1]
-        raise KilnError(f"{failure} ({cause.removeprefix('Error: ').strip()})") from None

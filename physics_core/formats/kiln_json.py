@@ -20,6 +20,7 @@ from .. import model as records
 from ..errors import KilnError, naming
 from ..model import Force, Joint, Material, Model, Shape, Track
 from ..model.values import Checked, is_default
+from .json_text import parse
 from .targets import Target
 
 ENDING = ".kiln.json"
@@ -82,10 +83,7 @@ def save(model: Model, path: files.PathLike) -> None:
 def load(path: files.PathLike) -> Model:
     content = files.read_bytes(path, MAX_BYTES)
     with naming(f'"{path}"'):
-        try:
-            return _Reader().document(_parse(content))
-        except RecursionError:
-            raise KilnError("it is nested far more deeply than any Kiln file") from None
+        return _Reader().document(parse(content))
 
 
 def fingerprint(model: Model) -> str:
@@ -140,35 +138,6 @@ class _Writer:
             if not is_default(value := getattr(record, name), default):
                 written[name] = value
         return written
-
-
-def _parse(content: bytes) -> Any:
-    try:
-        return json.loads(content, object_pairs_hook=_without_repeats, parse_float=_number)
-    except json.JSONDecodeError as error:
-        raise KilnError(
-            f"line {error.lineno}, column {error.colno}: it is cut off or is not JSON ({error.msg})"
-        ) from None
-    except UnicodeDecodeError as error:
-        raise KilnError(f"byte {error.start:,} is not UTF-8; save the file as UTF-8") from None
-    except ValueError:
-        raise KilnError("a number in it has thousands of digits; shorten it") from None
-
-
-def _number(text: str) -> float:
-    """Some programs write every number with a point, so "3.0" must serve as an index."""
-    whole = text.endswith(".0") and text != "-0.0" and len(text) < 16
-    return int(text[:-2]) if whole else float(text)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in record:
-            owner = f' of "{record["id"]}"' if "id" in record else ""
-            raise KilnError(f'the field "{name:.40}"{owner} is given twice; remove one')
-        record[name] = value
-    return record
 
 
 def _fault(place: str, message: str) -> KilnError:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 _NOT_IN_FILE_NAMES = r'[<>:"/\\|?*]|^[. -]|[. ]$'
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
-_FILE_NAME_BYTES = 180  # of 255, which leaves room for a number, a take's name and an ending
+_FILE_NAME_BYTES = 110  # of 255, which leaves room for two names, their numbers and an ending
 
 
 class Names:

@@ -1,0 +1,85 @@
+"""What is to be seen, as glTF in meters, with a clip for each take."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...physics_core.formats.gltf.document import Document, load
+from ...physics_core.formats.gltf.nodes import Tree, add_clip, rescale
+from ...physics_core.formats.targets import Y_UP
+from ...physics_core.geometry import matrices
+from ..read.stage import Stage
+from ..read.tracks import frame_rate
+from ..read.transforms import unit_scale
+from .gltf_nodes import hide_meshes, node_matrices, nodes_by_owner
+from .job import Job
+from .scenery import playing, shown
+
+EXPORT_ID = "kiln"  # by which the hook of Blender's dialog knows to keep out
+
+
+def gltf_scenery(job: Job) -> tuple[Document, dict[Any, int]]:
+    """With the node of each object and pose bone. All are in their start pose."""
+    document = _exported(job)
+    nodes = nodes_by_owner(document, job.objects)
+    hide_meshes(document, [nodes[ob] for ob in job.objects if ob.hide_render and ob in nodes])
+    if (unit := unit_scale(job.scene)) != 1:
+        rescale(document, unit)
+    for take in job.takes:
+        _add_take(job, take, document, nodes)
+    return document, nodes
+
+
+def _exported(job: Job) -> Document:
+    draft, frame = job.path.with_name(".scenery.glb"), job.scene.frame_current
+    bones = [bone for ob in job.objects if ob.pose for bone in ob.pose.bones]
+    poses = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in _POSE]
+    try:
+        with shown(job) as collection:
+            bpy.ops.export_scene.gltf(
+                filepath=str(draft),
+                gltf_export_id=EXPORT_ID,
+                collection=collection,
+                use_active_scene=True,
+                export_apply=True,
+                export_extras=False,
+                export_gn_mesh=any(m.type == "NODES" for o in job.objects for m in o.modifiers),
+                export_current_frame=True,
+                export_rest_position_armature=False,
+                export_anim_single_armature=False,  # which would make a clip of every action
+                export_try_sparse_sk=False,
+            )
+        document = load(draft)
+    finally:
+        draft.unlink(missing_ok=True)
+        for bone, name, value in poses:  # Blender resets them to sample each action
+            setattr(bone, name, value)
+        job.scene.frame_set(frame)
+    document.root["scenes"][0]["name"] = job.stem
+    return document
+
+
+_POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+
+
+def _add_take(job: Job, take: Any, document: Document, nodes: dict[Any, int]) -> None:
+    frames, unit = range(take.frame_start, take.frame_end + 1), unit_scale(job.scene)
+    owners, rows = list(nodes), {node: row for row, node in enumerate(nodes.values())}
+    world = np.empty((len(owners), len(frames), 4, 4), np.float32)
+    with playing(job, take):
+        stage = Stage(job.scene)
+        for column, frame in enumerate(frames):
+            stage.go_to(frame)
+            world[:, column] = node_matrices(stage, owners, Y_UP, unit)
+    parents, local = Tree(document).parents, {}
+    usable = matrices.usable(world).all(axis=1)
+    for node, row in rows.items():
+        # A skinned mesh's own transform has no effect, and so may not be animated.
+        if "skin" in document.root["nodes"][node] or not usable[row]:
+            continue
+        if (parent := parents[node]) is None:
+            local[node] = world[row].astype(float)
+        elif usable[rows[parent]]:
+            local[node] = np.linalg.solve(world[rows[parent]].astype(float), world[row])
+    add_clip(document, take.name, np.arange(len(frames)) / frame_rate(job.scene), local)

@@ -1,0 +1,57 @@
+"""Runs Blender's own exporters on what is to be seen."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
+
+import bpy
+
+from ...physics_core.errors import KilnError
+from ..read.stage import evaluate, view_layer_of
+from ..write.switching import show_setup, show_take
+from .job import Job
+
+
+@contextmanager
+def blender_doing(failure: str) -> Iterator[None]:
+    """Keeps an operator's log and traceback off the terminal, and its last words for the user."""
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            yield
+    except RuntimeError as error:
+        lines = [line for line in str(error).splitlines() if line.strip()]
+        cause = [line for line in lines if not line.startswith("Location:")][-1]
+        raise KilnError(f"{failure} ({cause.removeprefix('Error: ').strip()})") from None
+
+
+@contextmanager
+def shown(job: Job, objects: Iterable[bpy.types.Object] | None = None) -> Iterator[str]:
+    """The name of a collection of the job's objects, or of these, for an exporter's `collection`.
+
+    Meanwhile the job's scene is the context's, and an exporter's error is a KilnError.
+    """
+    collection, scene = bpy.data.collections.new("Kiln Export"), job.scene
+    with ExitStack() as undo:
+        undo.callback(bpy.data.collections.remove, collection)
+        for ob in job.objects if objects is None else objects:
+            collection.objects.link(ob)
+        scene.collection.children.link(collection)
+        undo.enter_context(bpy.context.temp_override(scene=scene, view_layer=view_layer_of(scene)))
+        undo.enter_context(blender_doing(f'Blender could not export "{job.path.name}"'))
+        evaluate(scene)
+        yield collection.name
+
+
+@contextmanager
+def playing(job: Job, take: Any) -> Iterator[None]:
+    """Shows a take, and afterwards the set-up on its first frame again."""
+    scene = job.scene
+    last, frame = scene.kiln.last_take, scene.frame_current
+    try:
+        show_take(scene, take.uid, with_moved=False)
+        yield
+    finally:
+        show_setup(scene)
+        scene.kiln.last_take = last
+        scene.frame_set(frame)

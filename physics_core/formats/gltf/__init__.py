@@ -1,0 +1,1 @@
+"""glTF: its files, and the physics in them."""
