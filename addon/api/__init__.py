@@ -12,6 +12,7 @@ from ..export.running import Export
 from .adoption import Adoption, adopt, can_adopt
 from .baking import Bake, bake, start_bake
 from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
+from .chains import add_chain
 from .checks import check
 from .collider_checks import fix
 from .colliders import make_editable, measure, mirror_parts, resize_part
@@ -20,6 +21,7 @@ from .exporting import export, export_collection
 from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
 from .joints import add_joint
+from .links import lay_chain
 from .materials import add_material, apply_preset, preset_material, set_material
 from .models import (
     body_matrix,
@@ -31,6 +33,7 @@ from .models import (
     shapes_of,
 )
 from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
+from .swinging import swing
 from .takes import (
     edit_setup,
     is_stale,
@@ -52,6 +55,7 @@ __all__ = [
     "RagdollReport",
     "Recipe",
     "add_bodies",
+    "add_chain",
     "add_ground",
     "add_joint",
     "add_layer",
@@ -75,6 +79,7 @@ __all__ = [
     "is_stale",
     "joint_matrix",
     "jump_to",
+    "lay_chain",
     "layers",
     "make_editable",
     "measure",
@@ -97,5 +102,6 @@ __all__ = [
     "shown_take",
     "stale_fits",
     "start_bake",
+    "swing",
     "unused_take_name",
 ]

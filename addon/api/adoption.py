@@ -2,10 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import bpy
 import numpy as np
@@ -22,9 +20,9 @@ from ..write.materials import new_material
 from ..write.switching import setup_shown
 from ..write.takes import listed
 from .arguments import Scene
+from .joint_adoption import Constraints
 
 _SHAPES = {"CONVEX_HULL": "HULL", "CONE": "HULL"}  # the others have the same names
-_JOINTS = {"POINT": "BALL", "FIXED": "FIXED", "HINGE": "HINGE", "SLIDER": "PRISMATIC"}
 _TYPE_PATHS = {"rigid_body.kinematic", "rigid_body.enabled"}
 
 
@@ -71,7 +69,9 @@ class _Adopter:
             self._take_body(ob)
         self._take_keyed_types([ob for ob in bodies if _TYPE_PATHS & animated_paths(ob)])
         fresh = set(bodies)
-        joints = sum(self._take_joint(ob, ob in fresh) for ob in constraints)
+        joints = self._take_joints(
+            [ob for ob in constraints if role_of(ob) == "NONE" or ob in fresh]
+        )
         for ob in scene.objects if bodies else ():
             if ob.field and ob.field.type != "NONE":
                 self._leave(ob, "Force fields are not taken")
@@ -155,43 +155,21 @@ class _Adopter:
             if not (bag := own_channelbag(ob)).fcurves.find("kiln.body.type"):
                 add_curves(bag, "kiln.body.type", frames, values, CONSTANT)
 
-    def _take_joint(self, ob: bpy.types.Object, is_new_body: bool) -> bool:
-        own = ob.rigid_body_constraint
-        if role_of(ob) != "NONE" and not is_new_body:
-            return False
-        if own.type not in _JOINTS:
-            self._leave(ob, f"{own.type.replace('_', ' ').capitalize()} constraints are not taken")
-            return False
-        ends = own.object1, own.object2
-        if ends[0] == ends[1] or not all(end and role_of(end) == "BODY" for end in ends):
-            self._leave(ob, "Not taken, since they do not join two rigid bodies")
-            return False
-        if own.use_breaking:
-            self._leave(ob, "These joints will not break")
-        if any(path.startswith("rigid_body_constraint.") for path in animated_paths(ob)):
-            self._leave(ob, "Keys on constraints' settings are not taken")
-        if is_new_body:  # an object has one role
-            carrier, ob = ob, new_joint_object(f"Joint {ob.name}", self._scene.collection)
-            ob.parent = carrier
-        ob.kiln.role, joint = "JOINT", ob.kiln.joint
-        joint.type, joint.body_a, joint.body_b = _JOINTS[own.type], *ends
-        joint.enabled, joint.collide = own.enabled, not own.disable_collisions
-        _LIMITS.get(own.type, lambda *_: None)(own, joint)
-        return True
-
-
-def _hinge_limits(own: Any, joint: Any) -> None:
-    """Blender measures the first body's turn from the second's, and frees reversed limits."""
-    joint.angle_min, joint.angle_max = -own.limit_ang_z_upper, -own.limit_ang_z_lower
-    joint.use_angle_limits = own.use_limit_ang_z and joint.angle_min <= joint.angle_max
-
-
-def _slider_limits(own: Any, joint: Any) -> None:
-    joint.axis, joint.slide_min, joint.slide_max = "X", own.limit_lin_x_lower, own.limit_lin_x_upper
-    joint.use_slide_limits = own.use_limit_lin_x and joint.slide_min <= joint.slide_max
-
-
-_LIMITS: dict[str, Callable[[Any, Any], None]] = {"HINGE": _hinge_limits, "SLIDER": _slider_limits}
+    def _take_joints(self, objects: list[bpy.types.Object]) -> int:
+        constraints, count = Constraints(self._scene, objects), 0
+        for ob in objects:
+            ends = ob.rigid_body_constraint.object1, ob.rigid_body_constraint.object2
+            if ends[0] == ends[1] or not all(end and role_of(end) == "BODY" for end in ends):
+                self._leave(ob, "Not taken, since they do not join two rigid bodies")
+                continue
+            joint = ob
+            if role_of(ob) != "NONE":  # an object has one role
+                joint = new_joint_object(f"Joint {ob.name}", self._scene.collection)
+                joint.parent = ob
+            joint.kiln.role = "JOINT"
+            constraints.take(ob, joint.kiln.joint)
+            count += 1
+        return count
 
 
 def _type_of(own: bpy.types.RigidBodyObject) -> str:

@@ -16,8 +16,8 @@ from ..read.stage import staged
 from ..write.joints import new_joint_object, new_marker
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen, editable
-from .bodies import add_bodies, parent_in_place
-from .joint_starts import start_settings
+from .bodies import add_bodies
+from .joint_starts import Frames, start_settings
 from .models import shapes_of
 from .pivots import Solid, guess_frames
 
@@ -41,7 +41,7 @@ def add_joint(
         raise KilnError("Select two objects to join, or one to join to the world")
     if type in _BEARINGS and len(objects) == 1:
         raise KilnError(f"A {type.lower()} joint needs two objects; select both")
-    with setup_shown(scene):
+    with setup_shown(scene), staged(scene, objects, scene.frame_start):
         new, solids = as_bodies(scene, objects)
         held, *others = _held_first(objects, new, solids)
         holder = others[0] if others else None
@@ -51,19 +51,22 @@ def add_joint(
             if ob in new or not (can_be(ob, "DYNAMIC") or can_be(ob, "ANIMATED")):
                 ob.kiln.body.type = "DYNAMIC"
         frames = guess_frames(type, solids[held], solids.get(holder))
-        size = solids[held].size.max() / 4
         for ob, bearing, end in zip(
             (holder, held), _BEARINGS.get(type, ()), ("joint", "anchor"), strict=False
         ):
             if can_be(ob, "DYNAMIC") and not _is_held(ob, scene):
-                place_joint(scene, bearing, None, ob, frames[end], size)
-        joint = place_joint(scene, type, holder, held, frames["joint"], size)
-        for name in markers_of(joint.kiln.joint):
-            marker = new_marker(joint, name)
-            marker.matrix_basis = Matrix(frames[name].tolist())
-            if name == "anchor":
-                parent_in_place([marker], held, scene)
-        start_settings(joint.kiln.joint, solids[held], solids.get(holder), frames)
+                join(scene, bearing, None, ob, solids, {"joint": frames[end]})
+        return join(scene, type, holder, held, solids, frames)
+
+
+def join(
+    scene: Scene, type: str, holder: Any, held: Any, solids: dict, frames: Frames
+) -> bpy.types.Object:
+    """A joint with its markers and first settings. The scene must be staged on its first frame."""
+    joint = place_joint(scene, type, holder, held, frames["joint"], solids[held].size.max() / 4)
+    for name in markers_of(joint.kiln.joint):
+        _mount(new_marker(joint, name), frames[name], held if name == "anchor" else None)
+    start_settings(joint.kiln.joint, solids[held], solids.get(holder), frames)
     return joint
 
 
@@ -87,23 +90,20 @@ def as_bodies(scene: Scene, objects: list) -> tuple[list, dict[Any, Solid]]:
 def place_joint(
     scene: Scene, type: str, holder: Any, held: Any, frame: np.ndarray, size: float
 ) -> bpy.types.Object:
-    joint = loose_joint(scene, type, holder, held, frame, size)
-    if holder:  # so that it goes along when the cabinet is moved
-        parent_in_place([joint], holder, scene)
-    return joint
-
-
-def loose_joint(
-    scene: Scene, type: str, holder: Any, held: Any, frame: np.ndarray, size: float
-) -> bpy.types.Object:
-    """A joint's Empty with no parent yet."""
     homes = [home for home in held.users_collection if _is_open(home, scene)]
     name = f"{type.replace('_', '-').title()} {held.name}"
     joint = new_joint_object(name, (*homes, scene.collection)[0])
-    joint.matrix_basis, joint.empty_display_size = Matrix(frame.tolist()), size
+    joint.empty_display_size = size
+    _mount(joint, frame, holder)  # so that it goes along when the cabinet is moved
     settings = joint.kiln.joint
     settings.type, settings.body_a, settings.body_b = type, holder, held
     return joint
+
+
+def _mount(ob: bpy.types.Object, frame: np.ndarray, parent: Any) -> None:
+    ob.matrix_basis, ob.parent = Matrix(frame.tolist()), parent
+    if parent:
+        ob.matrix_parent_inverse = parent.matrix_world.inverted()
 
 
 def _is_held(ob: bpy.types.Object, scene: Scene) -> bool:

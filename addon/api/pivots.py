@@ -62,6 +62,21 @@ def frame_along(pivot: np.ndarray, z: np.ndarray, axes: np.ndarray) -> np.ndarra
     return compose(np.array([x, np.cross(z, x), z]).T, pivot)
 
 
+def link_frame(held: Solid, holder: Solid) -> np.ndarray:
+    """Between two links of a chain, on the line through their middles, even if they interlock."""
+    length = np.linalg.norm(z := held.center - holder.center)
+    z = z / length if length else held.axes[2]
+    reach = ((holder.points @ z).max() + (held.points @ z).min()) / 2
+    return frame_along(held.center + z * (reach - held.center @ z), z, held.axes)
+
+
+def tip_frame(type: str, end: Solid, inner: Solid) -> np.ndarray:
+    """At the side of a chain's last link that is furthest from the link before it."""
+    frame = guess_frames(type, end, inner)["joint"] if type == "HINGE" else link_frame(inner, end)
+    frame[:3, 3] = end.nearest(2 * end.center - frame[:3, 3])
+    return frame
+
+
 def _frame(type: str, held: Solid, pivot: np.ndarray, z: np.ndarray) -> np.ndarray:
     upright = type == "WHEEL" and abs(z[2]) < 0.9  # its suspension is along Y
     return frame_along(pivot, z, np.cross(_UP, z)[None] if upright else held.axes)

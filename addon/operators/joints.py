@@ -2,12 +2,16 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 from .. import api
+from ..api.chains import CHAIN_TYPES, MOST_LINKS, ORDERS
+from ..properties.fields import AXES
 from ..properties.joints import JOINT_TYPES
-from .base import KilnOperator, described, editable_scene, object_mode, targets
+from ..properties.objects import role_of
+from .base import KilnOperator, counted, described, editable_scene, object_mode, targets
+from .joint_handles import KILN_OT_drag_limit
 
 
 def _one_or_two(context: Context) -> str | None:
@@ -39,4 +43,68 @@ class KILN_OT_add_joint(KilnOperator):
             context.view_layer.objects.active = joint
 
 
-CLASSES = (KILN_OT_add_joint,)
+def _curve_and_link(context: Context) -> tuple[Any, Any]:
+    """A curve that is no body, with at most one other object, is a path to lay links along."""
+    objects = targets(context)
+    paths = [ob for ob in objects if ob.type == "CURVE" and role_of(ob) == "NONE"]
+    if not paths or len(objects) > 2:
+        return None, None
+    return paths[-1], next((ob for ob in objects if ob != paths[-1]), None)
+
+
+def _links_or_curve(context: Context) -> str | None:
+    if len(targets(context)) > 1 or _curve_and_link(context)[0]:
+        return None
+    return "Select the objects to chain, or a curve to lay links along"
+
+
+class KILN_OT_add_chain(KilnOperator):
+    """Join the selected objects one after another, or lay links along a selected curve"""
+
+    bl_idname = "kiln.add_chain"
+    bl_label = "Add Chain"
+    needs = (object_mode, editable_scene, _links_or_curve)
+
+    type: EnumProperty(name="Joints", items=CHAIN_TYPES, default="BALL")
+    order: EnumProperty(name="Order", items=ORDERS[:2])
+    count: IntProperty(name="Links", default=20, min=1, soft_max=200, max=MOST_LINKS)
+    axis: EnumProperty(
+        name="Link Axis",
+        description="The link's axis that lies along the curve",
+        items=[("LONGEST", "Longest", "", 3), *AXES],
+        default="LONGEST",
+    )
+    overlap: FloatProperty(
+        name="Overlap",
+        description="The share of a link inside the next",
+        min=0,
+        max=0.49,
+        subtype="FACTOR",
+    )
+    twist: FloatProperty(name="Twist", description="From one link to the next", subtype="ANGLE")
+    pin_start: BoolProperty(
+        name="Pin Start", description="Join the first link to the world", default=True
+    )
+    pin_end: BoolProperty(name="Pin End", description="Join the last link to the world")
+
+    def run(self, context: Context) -> str:
+        curve, link = _curve_and_link(context)
+        pins = {"pin_start": self.pin_start, "pin_end": self.pin_end}
+        if not curve:
+            joints = api.add_chain(targets(context), self.type, self.order, **pins)
+            return f"Added {counted(len(joints), 'joint')}"
+        axis = None if self.axis == "LONGEST" else self.axis
+        shape = {"count": self.count, "axis": axis, "overlap": self.overlap, "twist": self.twist}
+        return (
+            f"Laid {counted(len(api.lay_chain(curve, link, self.type, **shape, **pins)), 'link')}"
+        )
+
+    def draw(self, context: Context) -> None:
+        curve, link = _curve_and_link(context)
+        own = ("axis", "overlap", "twist") if link else ("count",) if curve else ("order",)
+        self.layout.use_property_split = True
+        for name in "type", *own, "pin_start", "pin_end":
+            self.layout.prop(self, name)
+
+
+CLASSES = (KILN_OT_add_joint, KILN_OT_add_chain, KILN_OT_drag_limit)

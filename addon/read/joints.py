@@ -65,7 +65,7 @@ class JointsReader:
             with naming(f'Joint "{objects[i].name_full}"'):
                 if not usable:
                     transforms.check_usable(matrices[i])
-                _check_ends(settings[i], frames, present)
+                check_ends(settings[i], frames, present)
         self._mirrored = transforms.mirrored(matrices).tolist()
         self._near = joint_frames(matrices, [joint.axis for joint in settings])
         self._far = self._near.copy()
@@ -113,7 +113,7 @@ class JointsReader:
         return given
 
 
-def _check_ends(joint: Any, bodies: Collection, present: Collection) -> None:
+def check_ends(joint: Any, bodies: Collection, present: Collection) -> None:
     _check_end(joint.body_b, bodies, "its Body")
     if joint.body_a or not joint.to_world:
         _check_end(joint.body_a, bodies, "the body that holds it")

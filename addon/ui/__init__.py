@@ -10,6 +10,8 @@ from . import (
     gizmos,
     heat_map,
     hints,
+    joint_gizmos,
+    joint_swing,
     joints,
     materials,
     menus,
@@ -30,9 +32,10 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *colliders.CLASSES,
         *world.CLASSES,
         *gizmos.CLASSES,
+        *joint_gizmos.CLASSES,
     ]
 )
-_SERVICES = (baking, hints, shapes, fit_status, heat_map, overlay, menus)
+_SERVICES = (baking, hints, shapes, fit_status, heat_map, overlay, joint_swing, menus)
 
 
 def register() -> None:

@@ -12,6 +12,8 @@ from .layout import optional
 # What a way is called on some types of joint, in place of its own label.
 _LABELS = {
     ("BALL", "turn"): "Twist",
+    ("BALL", "turn_x"): "Swing X",
+    ("BALL", "turn_y"): "Swing Y",
     ("WHEEL", "turn"): "Drive",
     ("DISTANCE", "slide"): "Length",
     ("PULLEY", "slide"): "Length",

@@ -9,6 +9,7 @@ from ..properties.joints import JOINT_TYPES, TIED, TWO_ENDED
 from ..read.joints import is_used
 from .bodies import active_role
 from .joint_settings import draw_settings
+from .joint_swing import draw_slider
 from .layout import Folded, Panel, paragraph
 
 
@@ -25,9 +26,10 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         if active_role(context) != "JOINT":
-            grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+            grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
             for identifier, name, *_ in JOINT_TYPES:
                 grid.operator("kiln.add_joint", text=name).type = identifier
+            grid.operator("kiln.add_chain", text="Chain", icon="LINKED")
             return
         joint = context.object.kiln.joint
         layout.active = is_used(context.object)
@@ -37,6 +39,7 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
             layout.row().prop(joint, "axis", expand=True)
         if joint.body_a:
             layout.prop(joint, "collide")
+        draw_slider(layout, context)
         draw_settings(layout, joint)
         layout.operator("kiln.copy_settings", icon="DUPLICATE")
 

@@ -14,6 +14,7 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator_menu_enum("kiln.add_bodies", "type")
         layout.operator_menu_enum("kiln.add_joint", "type")
+        layout.operator("kiln.add_chain")
         layout.operator("kiln.add_parts")
         layout.operator("kiln.add_ground")
         layout.separator()

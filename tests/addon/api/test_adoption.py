@@ -100,16 +100,11 @@ def test_slider_limits_stop_where_blenders_do(studio):
 
 def test_what_cannot_be_taken_is_listed(studio):
     a, b = (rigid(studio.box(name, at=(x, 0, 0), type=None)) for name, x in (("A", 0), ("B", 2)))
-    constraint(studio.add("Spring"), "GENERIC_SPRING", a, b)
     constraint(studio.add("Loose"), "POINT", a, None)
     constraint(studio.add("Weak"), "FIXED", a, b, use_breaking=True)
     constraint(b, "POINT", a, b)
     adoption = api.adopt()
-    assert sorted(note.rpartition(": ")[2] for note in adoption.notes) == [
-        '"Loose"',
-        '"Spring"',
-        '"Weak"',
-    ]
+    assert [note.rpartition(": ")[2] for note in adoption.notes] == ['"Loose"']
     ball, fixed = api.read_model().joints
     assert (type(ball), type(fixed), adoption.joints) == (BallJoint, FixedJoint, 2)
     assert np.array(ball.frame_a.position) == approx([2, 0, 0])
