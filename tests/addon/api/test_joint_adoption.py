@@ -129,4 +129,4 @@ def test_a_joint_breaks_under_the_load_that_broke_it(both, share, world):
     ],
 )
 def test_keys_act_when_they_did(both, type, settings, keys):
-    assert_alike(*both(type, settings, (2, 0, 0), keys=keys), within=0.035)
+    assert_alike(*both(type, settings, (2, 0, 0), (2, 0, 0), keys), within=0.035)
