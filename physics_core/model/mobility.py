@@ -44,7 +44,8 @@ def six_freedoms(joint: Joint) -> tuple[Freedom, ...] | None:
 def moved_masses(joint: Joint, a: Body | None, b: Body) -> np.ndarray:
     """What `Spring.per_mass` multiplies by: for each of the six freedoms, or a distance's one.
 
-    It is that of the joint's own two bodies, with its locked freedoms holding.
+    It is that of the joint's own two bodies, with its locked freedoms holding. A wheel stands on
+    the ground, so its suspension moves the body that it carries, if that is dynamic.
     """
     if isinstance(joint, DistanceJoint):
         ratio = samples(getattr(joint, "ratio", 1.0))[0]
@@ -53,7 +54,9 @@ def moved_masses(joint: Joint, a: Body | None, b: Body) -> np.ndarray:
         give = _give(a, joint.frame_a) + _give(b, joint.frame_b)
         held = [freedom.locked for freedom in six_freedoms(joint) or ()]
         taken = give[:, held] @ np.linalg.pinv(give[held][:, held], 1e-14) @ give[held]
-        gives = np.diag(give - taken)
+        gives = np.diag(give - taken).copy()
+        if isinstance(joint, WheelJoint):
+            gives[1] = _give(a, joint.frame_a)[1, 1] or gives[1]
     return np.divide(1, gives, out=np.zeros(len(gives)), where=gives > 0)
 
 
