@@ -21,6 +21,7 @@ from .exporting import export, export_collection
 from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
 from .joints import add_joint
+from .keeping import keep, keep_nothing
 from .links import lay_chain
 from .materials import add_material, apply_preset, preset_material, set_material
 from .models import (
@@ -38,11 +39,14 @@ from .takes import (
     edit_setup,
     is_stale,
     jump_to,
+    push_to_nla,
     remove_take,
+    rename_take,
     show_take,
     shown_take,
     unused_take_name,
 )
+from .variations import Variations, set_varied, start_variations, vary
 
 __all__ = [
     "PRESETS",
@@ -54,6 +58,7 @@ __all__ = [
     "KilnError",
     "RagdollReport",
     "Recipe",
+    "Variations",
     "add_bodies",
     "add_chain",
     "add_ground",
@@ -79,6 +84,8 @@ __all__ = [
     "is_stale",
     "joint_matrix",
     "jump_to",
+    "keep",
+    "keep_nothing",
     "lay_chain",
     "layers",
     "make_editable",
@@ -87,21 +94,26 @@ __all__ = [
     "mirror_parts",
     "needs_ground",
     "preset_material",
+    "push_to_nla",
     "read_model",
     "refit",
     "remove_fits",
     "remove_layer",
     "remove_physics",
     "remove_take",
+    "rename_take",
     "resize_part",
     "set_layers",
     "set_material",
+    "set_varied",
     "shape_of",
     "shapes_of",
     "show_take",
     "shown_take",
     "stale_fits",
     "start_bake",
+    "start_variations",
     "swing",
     "unused_take_name",
+    "vary",
 ]

@@ -5,20 +5,20 @@ from typing import Any
 
 import bpy
 
-from ...physics_core import clips, worker
+from ...physics_core import worker
 from ...physics_core.clips import Clip
-from ...physics_core.clips.puppets import with_puppets
+from ...physics_core.clips.baking import Glimpse, rebake
+from ...physics_core.clips.variations import varied
 from ...physics_core.errors import KilnError
-from ..read.cast import Cast, body_id, can_be
-from ..read.inputs import inputs_digest
-from ..read.memory import BYTES_PER_POSE, check_fits
-from ..read.scene import read_scene
+from ..read.clips import read_spread
 from ..read.stage import evaluate
 from ..write import watching
 from ..write.switching import setup_shown, take_with
-from ..write.takes import unused_name, write_take
+from ..write.takes import unused_name
 from .arguments import Scene
-from .checks import obstacles
+from .orders import Order, SpreadSettings
+
+_POLL_SECONDS = 0.1
 
 
 def bake(
@@ -33,21 +33,31 @@ def bake(
     It replaces the take called `name`, or without a name the one that was shown last.
     """
     scene = scene or bpy.context.scene
-    take = bake_to_save(scene, name, threads, progress)
+    with setup_shown(scene):
+        plan = _Plan(scene, name)
+        take = plan.deliver(
+            rebake(plan.model, threads=threads, progress=progress, timing=plan.order.timing)
+        )
     evaluate(scene)  # or the take's first evaluation would undo the caller's next move of a body
     return take
 
 
 def bake_to_save(
     scene: Scene,
-    name: str | None = None,
-    threads: int | None = None,
-    progress: Callable[[str, float], None] | None = None,
+    threads: int | None,
+    progress: Callable[[str, float], None],
+    in_worker: bool = False,
 ) -> Any:
-    """`bake` without evaluating the new keys, which is slow and of no use to a file."""
+    """`bake` without checkpoints or evaluating the new keys, which are of no use to a file."""
     with setup_shown(scene):
-        order = _Order(scene, name)
-        return order.deliver(clips.bake(order.model, threads=threads, progress=progress))
+        plan = _Plan(scene, None)
+        options: dict[str, Any] = {"threads": threads, "memory": None, "timing": plan.order.timing}
+        if not in_worker:
+            return plan.deliver(rebake(plan.model, progress=progress, **options))
+        job = worker.start("bake", plan.model, watch=None, **options)
+        while not job.wait(_POLL_SECONDS):
+            progress(*job.progress)
+        return plan.deliver(job.result(), in_worker=True)
 
 
 def start_bake(
@@ -56,15 +66,18 @@ def start_bake(
     """Like `bake`, but simulates in the worker process while Blender goes on."""
     scene = scene or bpy.context.scene
     with setup_shown(scene):
-        order = _Order(scene, name)
-        return Bake(order, worker.start("bake", order.model, threads=threads))
+        plan = _Plan(scene, name)
+        return Bake(
+            plan, worker.start("bake", plan.model, threads=threads, timing=plan.order.timing)
+        )
 
 
 class Bake:
     """A bake under way. The scene changes only in `finish`."""
 
-    def __init__(self, order: "_Order", job: worker.Job) -> None:
-        self._order, self._job = order, job
+    def __init__(self, plan: "_Plan", job: worker.Job) -> None:
+        self._plan, self._job = plan, job
+        self.model, self.inputs = plan.model, plan.order.inputs
 
     @property
     def done(self) -> bool:
@@ -75,53 +88,47 @@ class Bake:
         """What is going on, and the share of it that is done."""
         return self._job.progress
 
+    @property
+    def latest(self) -> Glimpse | None:
+        """The `frame` that it has come to, and the `positions` and `rotations` of all bodies."""
+        return self._job.latest
+
+    def stop(self) -> None:
+        """`finish` then keeps the frames that there are."""
+        self._job.stop()
+
     def cancel(self) -> None:
         self._job.cancel()
 
     def finish(self) -> Any:
         """Waits if need be, and returns the take. Raises `Cancelled` after `cancel`."""
-        take = self._order.deliver(self._job.result())
+        take = self._plan.deliver(self._job.result(), in_worker=True)
         evaluate(take.id_data)
         watching.mark_stale(take.id_data)  # the scene may have been edited meanwhile
         return take
 
 
-class _Order:
-    """What was read, and where its result goes. It holds no Blender data, which undo would free."""
+class _Plan:
+    """An Order for one take. A variation that is baked again keeps its seed."""
 
     def __init__(self, scene: Scene, name: str | None) -> None:
-        cast = Cast(scene)
-        dynamic = [ob for ob in cast.bodies if can_be(ob, "DYNAMIC")] + cast.ragdolls
-        for finding in obstacles(scene, dynamic):
-            raise KilnError(finding.message)
-        frames = scene.frame_end - scene.frame_start + 1
-        what = f"The keys of {len(dynamic):,} bodies on {frames:,} frames"
-        check_fits(len(dynamic) * frames * BYTES_PER_POSE, what)
+        settings = scene.kiln
+        replaced = settings.takes.get(name) if name else take_with(scene, settings.last_take)
+        self._name = name or (replaced.name if replaced else None)
+        if replaced and replaced.uid == settings.clip.kept_take:
+            if name:
+                raise KilnError(f'Part of "{name}" is being kept; bake under another name')
+            self._name = None
+        self.order = order = Order(scene)
+        self.model = order.model
+        self._seed = replaced.seed if replaced else 0
+        if self._seed:
+            self._spread = SpreadSettings.of(replaced.spread)
+            self.model = varied(order.model, read_spread(replaced.spread, order.model), self._seed)
 
-        reading = read_scene(scene)
-        self.model, self._warnings = reading.model, reading.warnings
-        self._name, self._scene = name, scene.session_uid
-        self._objects = {body_id(ob): ob.session_uid for ob in dynamic}
-        self._puppets = reading.puppets
-        bones = (bone for ob in cast.ragdolls for bone in ob.pose.bones)
-        self._bones = {body_id(bone): (bone.id_data.session_uid, bone.name) for bone in bones}
-        watching.forget()
-        self._inputs = inputs_digest(scene)
-
-    def deliver(self, clip: Clip) -> Any:
-        scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
-        if scene is None:
-            raise KilnError("The scene was closed during the bake, so nothing was keyed")
-        objects = {ob.session_uid: ob for ob in scene.objects}
-        owners = {body: objects[uid] for body, uid in self._objects.items() if uid in objects}
-        for body, (uid, bone) in self._bones.items():
-            if uid in objects and bone in objects[uid].pose.bones:
-                owners[body] = objects[uid].pose.bones[bone]
-        last = take_with(scene, scene.kiln.last_take)
-        name = self._name or (last.name if last else unused_name(scene))
-        keyed = with_puppets(clip, self._puppets)
-        take = write_take(scene, keyed, owners, name, self._inputs, self._warnings)
-        take.body_count = len(clip.bodies)
-        for other in scene.kiln.takes:
-            other.stale = other.inputs_digest != self._inputs
+    def deliver(self, clip: Clip, in_worker: bool = False) -> Any:
+        take = self.order.deliver(clip, self._name or unused_name(self.order.scene()), in_worker)
+        if self._seed:
+            take.seed = self._seed
+            self._spread.store(take.spread)
         return take

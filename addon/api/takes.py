@@ -6,7 +6,7 @@ import bpy
 
 from ...physics_core.errors import KilnError
 from ..read.stage import evaluate, view_layer_of
-from ..write import switching, takes, watching
+from ..write import strips, switching, takes, watching
 from .arguments import Scene
 from .models import find_body
 
@@ -18,7 +18,7 @@ def shown_take(*, scene: Scene | None = None) -> Any:
 
 
 def show_take(take: Any, *, scene: Scene | None = None) -> None:
-    scene, take = _resolved(take, scene)
+    scene, take = resolved(take, scene)
     switching.show_take(scene, take.uid)
     evaluate(scene)
 
@@ -31,14 +31,30 @@ def edit_setup(*, scene: Scene | None = None) -> None:
 
 
 def remove_take(take: Any, *, scene: Scene | None = None) -> None:
-    scene, take = _resolved(take, scene)
+    scene, take = resolved(take, scene)
     takes.remove_take(scene, take.uid)
     evaluate(scene)
 
 
+def rename_take(take: Any, name: str, *, scene: Scene | None = None) -> None:
+    """Its actions are renamed too."""
+    scene, take = resolved(take, scene)
+    if not name or any(other.name == name and other != take for other in scene.kiln.takes):
+        raise KilnError(f'A take cannot be called "{name}"; choose a name that is not in use')
+    take.name = name
+
+
+def push_to_nla(take: Any = None, *, scene: Scene | None = None) -> list[str]:
+    """Puts a copy on a new NLA track of each body, and shows the set-up. Returns warnings."""
+    scene, take = resolved(take, scene, or_shown=True)
+    warnings = strips.push(take)
+    evaluate(scene)
+    return warnings
+
+
 def is_stale(take: Any, *, scene: Scene | None = None) -> bool:
     """Whether the set-up has changed since the bake. A timer keeps `take.stale` current too."""
-    scene, take = _resolved(take, scene)
+    scene, take = resolved(take, scene)
     evaluate(scene)
     watching.mark_stale(scene)
     return take.stale
@@ -66,7 +82,11 @@ def jump_to(fault: Any, *, scene: Scene | None = None) -> bpy.types.Object | Non
     return ob
 
 
-def _resolved(take: Any, scene: Scene | None) -> tuple[Scene, Any]:
+def resolved(take: Any, scene: Scene | None, or_shown: bool = False) -> tuple[Scene, Any]:
+    """With `or_shown`, None stands for the take that is shown, or was last."""
+    if take is None and or_shown:
+        scene = scene or bpy.context.scene
+        take = switching.take_with(scene, scene.kiln.shown_take or scene.kiln.last_take)
     if take is None:
         raise KilnError("No take is shown; name one")
     if not isinstance(take, str):

@@ -43,6 +43,12 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="default: one for each core",
     )
+    parser.add_argument(
+        "--reduce",
+        type=number_type(float, "a length above zero", 0),
+        metavar="METRES",
+        help="keep only the keys that this tolerance needs (default: every frame that moves)",
+    )
 
 
 def _run(task: Task, options: argparse.Namespace) -> None:
@@ -65,8 +71,14 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         scene.frame_start, scene.frame_end = options.frames
     if options.ground is not None:
         api.add_ground(options.ground)
+    clip = scene.kiln.clip
+    if options.reduce:
+        clip.reduce_distance = options.reduce * 1000
+    elif clip.use_reduce:
+        task.warn("The file's Reduce Keys is switched off, since there is no --reduce")
+    clip.use_reduce = bool(options.reduce)
     with progress_line() as progress:
-        take = bake_to_save(scene, threads=options.threads, progress=progress)
+        take = bake_to_save(scene, options.threads, progress)
     for warning in take.warnings:
         task.warn(warning.text)
     task.seconds["simulate"] = take.seconds

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import migrations
+from . import clips, migrations
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
 from .fields import integer, pointer, text
@@ -22,6 +22,7 @@ _CLASSES = (
     KilnSlide,
     KilnTurn,
     KilnJoint,
+    *clips.CLASSES,
     KilnFault,
     KilnWarning,
     KilnTake,

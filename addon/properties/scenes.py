@@ -3,6 +3,7 @@
 import bpy
 
 from ...physics_core.model.limits import MAX_LAYERS
+from .clips import KilnClip, KilnVariations
 from .fields import choice, collection, flag, integer, number, pointer, text, vector
 from .fits import KilnRecipe
 from .materials import material_pointer
@@ -43,6 +44,9 @@ class KilnScene(bpy.types.PropertyGroup):
         129,
         min=0,
     )
+
+    clip: pointer(KilnClip)
+    variations: pointer(KilnVariations)
 
     layers: collection(KilnLayer, "Collision Layers")
     takes: collection(KilnTake, "Takes")

@@ -1,7 +1,11 @@
 """What Kiln remembers about takes, and about the set-up that a shown take covers."""
 
+import math
+from typing import Any
+
 import bpy
 
+from .clips import KilnSpread
 from .fields import collection, flag, integer, number, pointer, text, vector
 
 _POSE = (0.0,) * 10  # location (3), rotation in the owner's mode (4), scale (3)
@@ -20,8 +24,16 @@ class KilnWarning(bpy.types.PropertyGroup):
     text: text("Warning")
 
 
+def _rename_actions(take: Any, _: Any) -> None:
+    """Blender's own exporters name clips after them."""
+    for action in list(bpy.data.actions) if take.uid else ():
+        if action.kiln_take == take.uid and action.is_editable:
+            only = action.slots[0].name_display if len(action.slots) == 1 else None
+            action.name = f"{take.name}: {only}" if only else take.name
+
+
 class KilnTake(bpy.types.PropertyGroup):
-    name: text("Name", "The take's name")
+    name: text("Name", "The take's name", update=_rename_actions)
     uid: text("Id")
     stale: flag("Stale", "The set-up has changed since this was baked")
     frame_start: integer("Start")
@@ -32,6 +44,12 @@ class KilnTake(bpy.types.PropertyGroup):
     worst_joint_gap: pointer(KilnFault)
     warnings: collection(KilnWarning)
     inputs_digest: text("Inputs")
+    loops: flag("Loops")  # its last frame repeats its first
+    resumed: flag("Resumed")
+    resumed_frame: integer("Resumed Frame")  # up to which it came from a checkpoint
+    seed: integer("Seed")  # zero unless it is a variation
+    score: number("Score", default=math.nan)  # by the goal, until it is baked again
+    spread: pointer(KilnSpread)
 
 
 class KilnTakeEntry(bpy.types.PropertyGroup):
@@ -42,6 +60,7 @@ class KilnTakeEntry(bpy.types.PropertyGroup):
     body: text("Body")  # its id in the Clip; empty on an armature that only holds baked bones
     first_pose: vector("First Pose", default=_POSE)
     keys_scale: flag("Keys Scale")
+    kept: flag("Kept")  # later bakes have it follow this take
     use_parent_inverse: flag("Use Parent Inverse")
     parent_inverse: vector("Parent Inverse", default=_MATRIX)
 

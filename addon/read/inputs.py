@@ -282,6 +282,14 @@ def _node_inputs(facts: _Facts, modifier: bpy.types.Modifier) -> None:
 def _scene(facts: _Facts, scene: bpy.types.Scene) -> None:
     for name in _SCENE:
         facts.add(getattr(scene.kiln, name), f"kiln.{name}")
+    clip = scene.kiln.clip
+    for name, _ in _fields_of(clip):  # defaults are left out, as in takes that are older than they
+        value = getattr(clip, name)
+        if (
+            value != clip.bl_rna.properties[name].default
+            and f"kiln.clip.{name}" not in facts.animated
+        ):
+            facts.values.append((name, value))
     units, render = scene.unit_settings, scene.render
     facts.values += scene.frame_start, scene.frame_end, render.fps, render.fps_base
     facts.values.append(units.system == "NONE" or units.scale_length)

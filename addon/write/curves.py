@@ -11,6 +11,10 @@ from ..read.meshes import gather
 
 CONSTANT, LINEAR = 0, 1  # Blender's numbers for these interpolations
 
+# The values of a data path as [frame, index], where a single frame holds. Or, for each index,
+# Bézier keys as [3, key, 2]: the frame and value of each key, and of its left and right handle.
+Keys = np.ndarray | list[np.ndarray]
+
 
 def ensure_channelbag(action: bpy.types.Action, slot: bpy.types.ActionSlot) -> Any:
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
@@ -29,12 +33,14 @@ def own_channelbag(block: bpy.types.ID) -> Any:
 
 
 def add_curves(
-    bag: Any, path: str, frames: np.ndarray, values: np.ndarray, interpolation: int = LINEAR
+    bag: Any, path: str, frames: np.ndarray, values: Keys, interpolation: int = LINEAR
 ) -> int:
-    """Keys `values` [frame, index], but not those that repeat both neighbors.
+    """Keys `values`, but not those that repeat both neighbors.
 
     Returns the sum of the new curves' checksums.
     """
+    if isinstance(values, list):
+        return sum(_add_spline(bag, path, index, keys) for index, keys in enumerate(values))
     keys = np.empty((values.shape[1], len(values), 2), np.float32)
     keys[..., 0], keys[..., 1] = frames[: len(values)], values.T
     changes = keys[:, 1:, 1] != keys[:, :-1, 1]
@@ -52,6 +58,17 @@ def add_curves(
         points.handles_recalc()
         total += zlib.crc32(row.data)
     return total
+
+
+def _add_spline(bag: Any, path: str, index: int, keys: np.ndarray) -> int:
+    points = bag.fcurves.new(path, index=index).keyframe_points
+    free = np.zeros(keys.shape[1], np.int32)  # Blender's number for a free handle
+    points.add(keys.shape[1])
+    for name, values in zip(("co", "handle_left", "handle_right"), keys, strict=True):
+        points.foreach_set(name, values.ravel())
+    for name in "handle_left_type", "handle_right_type":
+        points.foreach_set(name, free)
+    return zlib.crc32(keys[0].data)
 
 
 def checksum(curve: bpy.types.FCurve) -> int:

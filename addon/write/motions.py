@@ -12,6 +12,7 @@ from ..read import transforms
 from ..read.animation import DELTAS, animated_paths, rotation_path
 from ..read.cast import body_id
 from .channels import Owner, get_pose, is_bone, path_to
+from .curves import Keys
 from .rotations import channel_values
 from .spaces import Spaces
 
@@ -21,8 +22,9 @@ _VISIBLE = 2e-4  # a share of a body's size below which shear or a change of sca
 @dataclass(frozen=True, eq=False)
 class Motion:
     owner: Owner
-    curves: dict[str, np.ndarray]  # by data path, [frame, index]; a single frame holds
-    first_pose: np.ndarray
+    curves: dict[str, Keys]  # by data path
+    poses: np.ndarray  # [frame], as `get_pose` gives them
+    unit: float  # meters in the world, at the most, for a unit of its location
     keys_scale: bool
     parent_inverse: np.ndarray | None  # to stand in for the object's own
     sheared: bool
@@ -38,14 +40,18 @@ def motions_of(owners: list[Owner], spaces: Spaces) -> list[Motion]:
 def _motions(owners: list[Owner], mode: str, spaces: Spaces) -> list[Motion]:
     local = spaces.simulated(owners)
     starts = np.array([get_pose(owner) for owner in owners])
-    parent_inverses = {}
+    parent_inverses, units = {}, np.full(len(owners), spaces.unit)
     for i, owner in enumerate(owners):
-        if is_bone(owner):
-            local[:, i] = _bone_basis(owner, local[:, i], spaces)
-            continue
-        if owner.parent:
-            local[:, i], parent_inverses[i] = _under_parent(owner, local[:, i], spaces)
-        _take_off_deltas(owner, local[:, i])
+        if is_bone(owner) or owner.parent:
+            world = local[:, i].copy()
+            if is_bone(owner):
+                local[:, i] = _bone_basis(owner, world, spaces)
+            else:
+                local[:, i], parent_inverses[i] = _under_parent(owner, world, spaces)
+            sizes = [np.linalg.norm(each[:, :3, :3], axis=1) for each in (world, local[:, i])]
+            units[i] *= (sizes[0] / sizes[1]).max()
+        if not is_bone(owner):
+            _take_off_deltas(owner, local[:, i])
 
     signs = np.where(starts[:, 7:] < 0, -1.0, 1.0)
     signs[np.linalg.det(local[0, :, :3, :3]) * signs.prod(axis=1) < 0, 0] *= -1
@@ -69,12 +75,17 @@ def _motions(owners: list[Owner], mode: str, spaces: Spaces) -> list[Motion]:
     motions = []
     for i, owner in enumerate(owners):
         pose = poses[:, i]
-        curves = {"location": pose[:, :3], rotation_path(mode): pose[:, 3 : 3 + width]}
+        curves: dict[str, Keys] = {
+            "location": pose[:, :3],
+            rotation_path(mode): pose[:, 3 : 3 + width],
+        }
         if rescaled[i]:
             curves["scale"] = pose[:, 7:]
         curves = {path_to(owner, name): values for name, values in curves.items()} | _held(owner)
         inverse = parent_inverses.get(i)
-        motions.append(Motion(owner, curves, pose[0], bool(rescaled[i]), inverse, sheared[i]))
+        motions.append(
+            Motion(owner, curves, pose, units[i], bool(rescaled[i]), inverse, sheared[i])
+        )
     return motions
 
 

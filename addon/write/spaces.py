@@ -1,6 +1,6 @@
 """Where objects, bones and their parents are on each frame, once a Clip plays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 import bpy
 import numpy as np
@@ -24,6 +24,13 @@ def parent_of(owner: Owner) -> Owner | None:
     return owner.parent
 
 
+def carrier_of(node: Owner, baked: Container[Owner]) -> Owner | None:
+    """The nearest baked one among its parents."""
+    while (node := parent_of(node)) is not None and node not in baked:
+        pass
+    return node
+
+
 def _world_now(owner: Owner) -> Matrix:
     return owner.id_data.matrix_world @ owner.matrix if is_bone(owner) else owner.matrix_world
 
@@ -39,7 +46,7 @@ class Spaces:
     def __init__(self, stage: Stage, clip: Clip, columns: dict[Owner, int]) -> None:
         """`columns` gives each baked owner's place in the Clip. The stage is on its first frame."""
         self._clip, self._columns = clip, columns
-        self._unit = transforms.unit_scale(stage.scene)
+        self.unit = transforms.unit_scale(stage.scene)
         starts = stage.matrices([owner.id_data for owner in columns])
         for start, owner in zip(starts, columns, strict=True):
             if is_bone(owner):
@@ -68,7 +75,7 @@ class Spaces:
         columns = [self._columns[owner] for owner in owners]
         rotations = quaternions.to_matrix(self._clip.rotations[:, columns])
         linear = rotations @ np.array([self._stretches[owner] for owner in owners])
-        return transforms.compose(linear, self._clip.positions[:, columns] / self._unit)
+        return transforms.compose(linear, self._clip.positions[:, columns] / self.unit)
 
     def world(self, node: Owner) -> np.ndarray:
         if node in self._columns:
@@ -89,15 +96,9 @@ class Spaces:
         return self.world(parent) @ offset @ np.array(ob.matrix_parent_inverse)
 
     def _carried(self, node: Owner, matrices: np.ndarray) -> np.ndarray:
-        if (carrier := self._carrier(node)) is None:
+        if (carrier := carrier_of(node, self._columns)) is None:
             return matrices
         return self.world(carrier) @ np.linalg.inv(self._setup[carrier, _world_now]) @ matrices
-
-    def _carrier(self, node: Owner) -> Owner | None:
-        """The nearest baked one among its parents."""
-        while (node := parent_of(node)) is not None and node not in self._columns:
-            pass
-        return node
 
     def _has_odd_mount(self, owner: Owner) -> bool:
         parent = parent_of(owner)
@@ -105,10 +106,10 @@ class Spaces:
 
     def _needed_for(self, owner: Owner) -> Iterator[Owner]:
         """Those whose motion in the set-up is needed to key `owner`."""
-        if self._has_odd_mount(owner) and (carrier := self._carrier(owner)):
+        if self._has_odd_mount(owner) and (carrier := carrier_of(owner, self._columns)):
             yield carrier
         for node in parent_of(owner), owner.id_data:
             if node is not None and node not in self._columns:
                 yield node
-                if carrier := self._carrier(node):
+                if carrier := carrier_of(node, self._columns):
                     yield carrier

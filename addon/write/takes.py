@@ -17,6 +17,7 @@ from . import actions
 from .channels import Owner
 from .covering import leave_tweak_mode, owners_in
 from .motions import Motion, motions_of
+from .reducing import Reduction, reduced
 from .spaces import Spaces
 from .switching import setup_shown, show_setup, show_take, take_with
 
@@ -36,6 +37,7 @@ def write_take(
     name: str,
     inputs: str = "",
     warnings: Iterable[str] = (),
+    reduction: Reduction | None = None,
 ) -> Any:
     """Shows the new take, which replaces any of the same name. `owners` are by body id."""
     notes = [*warnings, *clip.warnings]
@@ -49,10 +51,11 @@ def write_take(
 
     uid = uuid.uuid4().hex
     with setup_shown(scene):
-        namesakes = [take.uid for take in scene.kiln.takes if take.name == name]
+        kept = scene.kiln.clip.kept_take
+        namesakes = [t.uid for t in scene.kiln.takes if t.name == name and t.uid != kept]
         replaced = [scene.kiln.last_take] if scene.kiln.last_take in namesakes else namesakes[:1]
         try:
-            notes += _write_keys(scene, clip, columns, name, uid)
+            notes += _write_keys(scene, clip, columns, name, uid, reduction)
             _record(scene, clip, name, uid, inputs)
             show_take(scene, uid)
         except BaseException:
@@ -84,6 +87,18 @@ def remove_take(scene: bpy.types.Scene, uid: str) -> None:
         settings.takes.remove(index)
     if settings.last_take == uid:
         settings.last_take = ""
+    if settings.clip.kept_take == uid:
+        forget_kept(scene)
+
+
+def forget_kept(scene: bpy.types.Scene) -> None:
+    clip = scene.kiln.clip
+    for ob in scene.objects if clip.kept_take else ():
+        for owner in owners_in(ob) if ob.is_property_set("kiln") else ():
+            if entry := owner.kiln.takes.get(clip.kept_take):
+                entry.kept = False
+    for name in "kept_take", "kept_bodies", "kept_count", "use_kept_until", "kept_until":
+        clip.property_unset(name)
 
 
 def unused_name(scene: bpy.types.Scene, stem: str = "Take") -> str:
@@ -106,7 +121,12 @@ def _index_of(scene: bpy.types.Scene, uid: str) -> int | None:
 
 
 def _write_keys(
-    scene: bpy.types.Scene, clip: Clip, columns: dict[Owner, int], name: str, uid: str
+    scene: bpy.types.Scene,
+    clip: Clip,
+    columns: dict[Owner, int],
+    name: str,
+    uid: str,
+    reduction: Reduction | None,
 ) -> list[str]:
     held = defaultdict(list)
     for owner in columns:
@@ -115,18 +135,22 @@ def _write_keys(
         check_keyable(ob)
         leave_tweak_mode(ob)
     batches = list(actions.batches(list(held)))
-    motions: dict[bpy.types.Object, list[Motion]] = {ob: [] for ob in held}
     with staged(scene, list(held), clip.frame_start) as stage:
         spaces = Spaces(stage, clip, columns)
-        for batch in batches:
-            for motion in motions_of([owner for ob in batch for owner in held[ob]], spaces):
-                motions[motion.owner.id_data].append(motion)
+        groups = ([owner for ob in batch for owner in held[ob]] for batch in batches)
+        found = [motion for owners in groups for motion in motions_of(owners, spaces)]
+    motions: dict[bpy.types.Object, list[Motion]] = {ob: [] for ob in held}
+    for motion in reduced(found, clip, columns, reduction) if reduction and found else found:
+        motions[motion.owner.id_data].append(motion)
 
     # Off the stage, since each new curve has Blender rebuild its graph at the next evaluation.
     frames = clip.frame_start + np.arange(len(clip.positions))
     for batch in batches:
         action = actions.new_action(batch, name, uid)
         handles = actions.fill_action(action, {ob: motions[ob] for ob in batch}, frames)
+        if clip.loops:
+            action.use_frame_range = action.use_cyclic = True
+            action.frame_range = clip.frame_start, clip.frame_end
         for ob, handle in handles.items():
             entry = _entry(ob, uid)
             entry.action, entry.slot_handle = action, handle
@@ -161,7 +185,7 @@ def _entry(owner: Owner, uid: str) -> Any:
 
 def _store(motion: Motion, uid: str, body: str) -> None:
     entry = _entry(motion.owner, uid)
-    entry.body, entry.first_pose = body, motion.first_pose.tolist()
+    entry.body, entry.first_pose = body, motion.poses[0].tolist()
     entry.keys_scale = motion.keys_scale
     if motion.parent_inverse is not None:
         entry.use_parent_inverse, entry.parent_inverse = True, motion.parent_inverse.ravel()
@@ -178,8 +202,10 @@ def _blends_other_channels(ob: bpy.types.Object, motions: list[Motion]) -> bool:
 def _record(scene: bpy.types.Scene, clip: Clip, name: str, uid: str, inputs: str) -> None:
     take = scene.kiln.takes.add()
     take.name, take.uid, take.inputs_digest = name, uid, inputs
-    take.frame_start, take.frame_end = clip.frame_start, clip.frame_start + len(clip.positions) - 1
+    take.frame_start, take.frame_end = clip.frame_start, clip.frame_end
     take.body_count, take.seconds = len(clip.bodies), clip.seconds
+    take.loops, take.resumed = clip.loops, clip.resumed is not None
+    take.resumed_frame = clip.resumed or 0
     for kind in "worst_overlap", "worst_joint_gap":
         if fault := getattr(clip, kind):
             stored = getattr(take, kind)

@@ -93,9 +93,9 @@ def bake(
     return replace(clip, seconds=time.perf_counter() - started, resumed=resumed)
 
 
-def rebake(model: Model, **options: Any) -> Clip:
-    """`bake`, with the one Memory of this process."""
-    return bake(model, memory=_memory, **options)
+def rebake(model: Model, memory: Memory | None = _memory, **options: Any) -> Clip:
+    """`bake`, by default with the one Memory of this process."""
+    return bake(model, memory=memory, **options)
 
 
 def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:

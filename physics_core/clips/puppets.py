@@ -30,12 +30,18 @@ class Puppet:
     )
 
 
-def with_puppets(clip: Clip, puppets: Iterable[Puppet]) -> Clip:
-    """The Clip as it is to be keyed. The bones that it gains have no velocities."""
+def with_puppets(clip: Clip, puppets: Iterable[Puppet], frame_start: int) -> Clip:
+    """The Clip as it is to be keyed. The bones that it gains have no velocities.
+
+    The puppets' rows begin on `frame_start`.
+    """
     posed: dict[str, np.ndarray] = {}
     columns = {body: i for i, body in enumerate(clip.bodies)}
+    rows = clip.frame_start - frame_start + np.arange(len(clip.positions))
+    if clip.loops:
+        rows[-1] = rows[0]
     for puppet in puppets:
-        poses = _posed(puppet, clip, columns)
+        poses = _posed(puppet, clip, columns, rows)
         posed |= {puppet.bones[i]: poses[:, i] for i in np.flatnonzero(puppet.keyed)}
     if not posed:
         return clip
@@ -55,10 +61,10 @@ def with_puppets(clip: Clip, puppets: Iterable[Puppet]) -> Clip:
     return replace(clip, bodies=(*clip.bodies, *added), **arrays)
 
 
-def _posed(puppet: Puppet, clip: Clip, columns: dict[str, int]) -> np.ndarray:
+def _posed(puppet: Puppet, clip: Clip, columns: dict[str, int], rows: np.ndarray) -> np.ndarray:
     frames = np.arange(len(clip.positions))
     animated, influence, strengths = (
-        values.take(frames, axis=0, mode="clip")
+        values.take(rows, axis=0, mode="clip")
         for values in (puppet.poses, puppet.influence, puppet.strengths)
     )
     limbs, holders = puppet.limbs, puppet.holders

@@ -132,4 +132,6 @@ def _at_rest(channels: Channels) -> np.ndarray:
         return np.all([(part == part[..., frame, None]).all(axis=1) for part in parts], axis=0)
 
     ever = np.logical_and.accumulate
-    return ever(like(0), axis=1) | ever(like(-1)[:, ::-1], axis=1)[:, ::-1]
+    before, after = ever(like(0), axis=1), ever(like(-1)[:, ::-1], axis=1)[:, ::-1]
+    # Less the frame on which it sets off or arrives, where a curve needs room to turn.
+    return np.c_[before[:, 1:], before[:, -1]] | np.c_[after[:, 0], after[:, :-1]]

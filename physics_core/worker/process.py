@@ -86,7 +86,7 @@ def _run(package: str, request: bytes, told: set[str], send: Callable[[bytes], N
 
     try:
         module, name, watched, args, options = pickle.loads(request)
-        options |= {"watch": watch} if watched else {}
+        options = {"watch": watch} | options if watched else options
         function = getattr(importlib.import_module(module, package), name)
         return _reply("result", function(*args, **options, progress=progress))
     except _Stop:
