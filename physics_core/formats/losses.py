@@ -1,7 +1,7 @@
 """The list of what did not get through an export or an import whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..model import Model
@@ -28,6 +28,9 @@ class Losses:
 
     def add(self, what: str, *subjects: str) -> None:
         self._subjects.setdefault(what, {}).update(dict.fromkeys(subjects))
+
+    def about(self, subject: str) -> Callable[[str], None]:
+        return lambda what: self.add(what, subject)
 
     def __iter__(self) -> Iterator[Loss]:
         return (Loss(what, tuple(subjects)) for what, subjects in self._subjects.items())
