@@ -92,10 +92,10 @@ def sweep(
     targets: np.ndarray,
     shapes: Shapes,
     probe: Shapes,
+    within: float,
     starts: np.ndarray,
     ends: np.ndarray,
     rotations: np.ndarray,
-    within: float,
 ) -> None:
     """`probe` holds one shape, and its edges follow a copy of those of `shapes`."""
     search, root = searches[0], np.int32(0)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 
@@ -20,13 +21,14 @@ from ..native.records import as_bytes
 from ..packing.bodies import origins
 from ..packing.shapes import ShapePacker
 from ..state import State
-from . import probes, rays
+from . import fans, probes, rays
 from .hits import Hits
 from .search import HIT, SEARCH, TARGET, TOUCH
 
 Names = Iterable[str]
 
 FINDS = ("first", "bodies", "parts")
+BATCH = 16384  # queries that one thread takes at a time
 POINT = Sphere(1 / MAX_MAGNITUDE)
 
 
@@ -46,13 +48,15 @@ class Queries:
         materials: Sequence[Material],
         animation: Animation,
         now: Callable[[], State],
+        threads: int = 1,
     ) -> None:
         self._model, self._shapes, self._materials = model, shapes, materials
-        self._animation, self._now = animation, now
+        self._animation, self._now, self._threads = animation, now, threads
         self._rows = {body.id: row for row, body in enumerate(model.bodies)}
         self._bits = {name: 1 << bit for bit, name in enumerate(model.layers)}
         self._targets = np.zeros(len(model.bodies), TARGET)
         self._state: State | None = None
+        self._fans: np.ndarray | None = None
         self._packed = lru_cache(16)(self._pack)
 
     def cast_ray(
@@ -67,7 +71,11 @@ class Queries:
         with naming("Ray"):
             paths = _table(start=start, end=end)
             _check_lengths(*paths)
-            return self._search(rays.trace, paths, len(paths[0]), find, layers, ignore)
+            self._look()
+            if self._fans is None:
+                roots, self._targets["fan"] = np.unique(self._targets["node"], return_inverse=True)
+                self._fans = fans.build(self._shapes.nodes, roots)
+            return self._search(rays.trace, (self._fans,), paths, find, layers, ignore)
 
     def cast_shape(
         self,
@@ -82,10 +90,10 @@ class Queries:
     ) -> Hits:
         """Moves the shape in a straight line, without turning it."""
         with naming("Shape cast"):
-            starts, ends, rotations = _table(start=start, end=end, rotation=rotation)
-            _check_lengths(starts, ends)
-            given = self._probe(shape), starts, ends, rotations, TOUCH
-            return self._search(probes.sweep, given, len(starts), find, layers, ignore)
+            table = _table(start=start, end=end, rotation=rotation)
+            _check_lengths(*table[:2])
+            given = self._probe(shape), TOUCH
+            return self._search(probes.sweep, given, table, find, layers, ignore)
 
     def overlap(
         self,
@@ -118,8 +126,10 @@ class Queries:
             places, rotations = _table(position=position, rotation=rotation)
             with naming("within"):
                 reach = between(0)(min(within, MAX_MAGNITUDE)) - TOUCH
-            given = self._probe(POINT if shape is None else shape), places, places, rotations, reach
-            return self._search(probes.sweep, given, len(places), find, layers, ignore)
+            given = self._probe(POINT if shape is None else shape), reach
+            return self._search(
+                probes.sweep, given, [places, places, rotations], find, layers, ignore
+            )
 
     def _probe(self, shape: Shape) -> Shapes:
         with naming("shape"):
@@ -133,22 +143,29 @@ class Queries:
         return packer.finish()
 
     def _search(
-        self, kernel: Any, given: Sequence, count: int, find: str, layers: Any, ignore: Names
+        self, kernel: Any, given: tuple, table: list, find: str, layers: Any, ignore: Names
     ) -> Hits:
         with naming("find"):
             one_of(FINDS)(find)
         self._look()
         self._filter(layers, ignore)
-        search = np.zeros(1, SEARCH)
-        search["only_first"], search["count"] = find == "first", count + 64
-        hits = np.empty(0, HIT)
-        while (wanted := int(search["count"][0])) >= len(hits):
-            hits, search["count"] = np.empty(wanted + 1, HIT), 0
-            kernel(search, hits, self._tree, self._targets, self._shapes, *given)
-        hits = hits[:wanted]
-        if find != "first":
-            hits = _sorted(hits, find == "bodies", kernel is rays.trace)
-        return Hits(hits, self._model.bodies, self._materials)
+
+        def run(first: int) -> np.ndarray:
+            rows, search = [column[first : first + BATCH] for column in table], np.zeros(1, SEARCH)
+            search["only_first"], search["count"] = find == "first", len(rows[0]) + 64
+            hits = np.empty(0, HIT)
+            while (wanted := int(search["count"][0])) >= len(hits):
+                hits, search["count"] = np.empty(wanted + 1, HIT), 0
+                kernel(search, hits, self._tree, self._targets, self._shapes, *given, *rows)
+            hits = hits[:wanted]
+            hits["query"] += first
+            return hits if find == "first" else _sorted(hits, find, kernel is rays.trace)
+
+        if len(table[0]) <= BATCH:
+            return Hits(run(0), self._model.bodies, self._materials)
+        with ThreadPoolExecutor(self._threads) as pool:
+            found = [hits.view(np.uint8) for hits in pool.map(run, range(0, len(table[0]), BATCH))]
+        return Hits(np.concatenate(found).view(HIT), self._model.bodies, self._materials)
 
     def _look(self) -> None:
         """Brings the bodies' poses, and the tree of their bounds, up to date."""
@@ -156,6 +173,8 @@ class Queries:
             return
         self._state, bodies, targets = state, state.bodies[:-1], self._targets
         self._animation.show_meshes(state.bodies, state.tick)
+        if bodies["deforms"].any():
+            self._fans = None
         self._layers = bodies["layers"].copy()
         targets["origin"], targets["rotation"] = origins(bodies), bodies["rotation"]
         targets["node"] = bodies["node"]
@@ -216,12 +235,12 @@ def _where(row: int, rows: np.ndarray) -> str:
     return f" in row {row}" if len(rows) > 1 else ""
 
 
-def _sorted(hits: np.ndarray, one_per_body: bool, of_rays: bool) -> np.ndarray:
+def _sorted(hits: np.ndarray, find: str, of_rays: bool) -> np.ndarray:
     pairs, distances = hits["query"].astype(np.int64) << 32 | hits["body"], hits["distance"]
     order = np.lexsort((~hits["inside"], distances, pairs))
-    if one_per_body or of_rays:
+    if find == "bodies" or of_rays:
         kept = np.diff(pairs[order], prepend=-1) != 0
-        if not one_per_body:  # a ray through an edge meets both its triangles
+        if find == "parts":  # a ray through an edge meets both its triangles
             kept |= np.diff(distances[order], prepend=0) > TOUCH
         order = order[kept]
     order = order[np.lexsort((distances[order], hits["query"][order]))]

@@ -6,7 +6,8 @@ from ..collision.convex import place
 from ..layout import TRIANGLE, Shapes
 from ..native.algebra import Record, Vec3, conjugate, cross, dot, length, quat, rotate, unit, vec
 from ..native.jit import function, inline, kernel
-from .search import TOUCH, begin, entry, meet, note, reciprocal
+from ..native.lanes import WIDTH, load, store
+from .search import TOUCH, begin, crossing, entry, meet, note, reciprocal
 
 SEAM = 1e-10  # of a triangle: each is this much larger, so that no ray slips between two
 THIN = Vec3(TOUCH, TOUCH, TOUCH)
@@ -25,29 +26,40 @@ def _pierce(shapes: Shapes, facet: Record, start: Vec3, heading: Vec3) -> tuple[
     return distance * scale if within and distance * scale >= 0.0 else np.inf, normal
 
 
+@inline
+def _open(search: Record, fan: Record, first: int, start: Vec3, inverse: Vec3) -> int:
+    """Stacks the children that the ray reaches, the nearest on top. Returns the new depth."""
+    stack, bounds, depth = search.stack, search.bounds, first
+    lower, upper = Vec3(*load(fan.lower)), Vec3(*load(fan.upper))
+    store(search.lanes, crossing(lower - (start + THIN), upper - (start - THIN), inverse))
+    for k in range(WIDTH):  # with no branch, which could not be foreseen
+        stack[np.uint32(depth), 0], bounds[np.uint32(depth)] = fan.children[k], search.lanes[k]
+        depth += search.lanes[k] < search.limit
+    for k in range(first + 1, depth):
+        child, bound = stack[k, 0], bounds[k]
+        while k > first and bounds[k - 1] < bound:
+            stack[k, 0], bounds[k], k = stack[k - 1, 0], bounds[k - 1], k - 1
+        stack[k, 0], bounds[k] = child, bound
+    return depth
+
+
 @function
 def _trace_body(
-    search: Record, hits: np.ndarray, shapes: Shapes, target: Record, body: int
+    search: Record, hits: np.ndarray, shapes: Shapes, fans: np.ndarray, target: Record, body: int
 ) -> None:
-    nodes, stack, bounds, turn = shapes.nodes, search.stack, search.bounds, quat(target.rotation)
-    origin = vec(target.origin) - vec(search.start)
+    origin, turn = vec(target.origin) - vec(search.start), quat(target.rotation)
     start, heading = rotate(conjugate(turn), -origin), rotate(conjugate(turn), vec(search.heading))
     inverse, depth = reciprocal(heading), 1
-    stack[0, 0], bounds[0] = target.node, 0.0
+    search.stack[0, 0], search.bounds[0] = target.fan, 0.0
     while depth:
         depth -= 1
-        index, bound = np.uint32(stack[depth, 0]), bounds[depth]
-        while bound < search.limit and nodes[index].item < 0:
-            left = np.uint32(index + 1)
-            right = np.uint32(nodes[left].end)
-            to_left = entry(nodes[left], start, THIN, inverse)
-            to_right = entry(nodes[right], start, THIN, inverse)
-            index, stack[depth, 0] = (left, right) if to_left < to_right else (right, left)
-            bound, bounds[depth] = min(to_left, to_right), max(to_left, to_right)
-            depth += bounds[depth] < search.limit
-        if bound >= search.limit:
+        child = search.stack[np.uint32(depth), 0]
+        if search.bounds[np.uint32(depth)] >= search.limit:
             continue
-        leaf = nodes[index]
+        if child >= 0:
+            depth = _open(search, fans[np.uint32(child)], depth, start, inverse)
+            continue
+        leaf = shapes.nodes[np.uint32(~child)]
         part = shapes.parts[leaf.item]
         if part.kind != TRIANGLE or part.radius:
             place(search.part, shapes, leaf, origin, turn, 0.0)
@@ -69,6 +81,7 @@ def trace(
     tree: np.ndarray,
     targets: np.ndarray,
     shapes: Shapes,
+    fans: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
 ) -> None:
@@ -82,5 +95,5 @@ def trace(
             node = tree[n]
             reached = entry(node, start, THIN, inverse) < search.limit
             if reached and node.item >= 0 and targets[node.item].seen:
-                _trace_body(search, hits, shapes, targets[node.item], node.item)
+                _trace_body(search, hits, shapes, fans, targets[node.item], node.item)
             n = n + 1 if reached else node.end

@@ -8,6 +8,7 @@ from ..layout import TRIANGLE
 from ..native.algebra import (
     TINY,
     ZERO,
+    Real,
     Record,
     Vec3,
     dot,
@@ -19,14 +20,15 @@ from ..native.algebra import (
     vec,
 )
 from ..native.jit import function, inline
-from ..native.records import FLAG, INT, QUAT, REAL, VEC, record
+from ..native.lanes import select
+from ..native.records import FLAG, INT, QUAT, REAL, VEC, record, wide
 
 TOUCH = 1e-8  # meters: a smaller gap or overlap is neither
 PROBE_GAP = 1e-6  # meters: GJK works at about this distance, where rounding spares its normals
 MAX_ADVANCES = 48
 MAX_PENDING = 768  # nodes that wait on the stack: up to seven for each level of a tree
 
-TARGET = record(origin=VEC, rotation=QUAT, node=INT, seen=FLAG)  # a body
+TARGET = record(origin=VEC, rotation=QUAT, node=INT, fan=INT, seen=FLAG)  # a body
 
 HIT = record(
     point=VEC,
@@ -52,6 +54,7 @@ SEARCH = record(
     probe=CONVEX,
     stack=(INT, (MAX_PENDING, 2)),
     bounds=(REAL, MAX_PENDING),  # the least distance of anything below each entry
+    lanes=wide(),
 )
 
 
@@ -68,13 +71,18 @@ def reciprocal(v: Vec3) -> Vec3:
 
 
 @inline
-def entry(box: Record, middle: Vec3, half: Vec3, inverse: Vec3) -> float:
-    """How far a box moves before it meets another, given its heading's `reciprocal`."""
-    low = each_times(vec(box.lower) - (middle + half), inverse)
-    high = each_times(vec(box.upper) - (middle - half), inverse)
+def crossing(lower: Vec3, upper: Vec3, inverse: Vec3) -> Real:
+    """The distance at which a ray from the origin enters a box, given its `reciprocal`."""
+    low, high = each_times(lower, inverse), each_times(upper, inverse)
     near, far = each_min(low, high), each_max(low, high)
-    enter = max(near.x, near.y, near.z, 0.0)
-    return enter if enter <= min(far.x, far.y, far.z) else np.inf
+    enter = max(max(near.x, near.y), max(near.z, 0.0))
+    return select(enter > min(min(far.x, far.y), far.z), np.inf, enter)
+
+
+@inline
+def entry(box: Record, middle: Vec3, half: Vec3, inverse: Vec3) -> float:
+    """The same for a box that moves."""
+    return crossing(vec(box.lower) - (middle + half), vec(box.upper) - (middle - half), inverse)
 
 
 @function

@@ -200,6 +200,14 @@ def test_no_ray_slips_through_the_seams_of_a_mesh(lab, scale, offset):
         assert hits.points == pytest.approx(points, abs=1e-9 * scale)
 
 
+def test_threads_share_a_large_batch(lab):
+    queries = World(Model([fixed("floor", lab.grid(4, 1))]), threads=2).queries
+    starts = np.random.default_rng(1).uniform((-2, -2, 1), (2, 2, 2), (40_000, 3))
+    hits, over = queries.cast_ray(starts, starts - (0, 0, 3)), abs(starts[:, :2]).max(axis=1) < 1
+    assert hits.queries.tolist() == np.flatnonzero(over).tolist()
+    assert np.allclose(hits.distances, starts[over, 2])
+
+
 def test_a_ray_reports_sides_materials_and_every_wall(lab):
     felt = Material(friction=0.9)
     sheet = lab.grid(1, 1, materials=[felt], triangle_materials=[0, 0])
