@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import KilnError
 from ..model import Events, Model
+from .cameras import with_cameras
 from .clip import Clip, Fault
 from .loops import looped
 from .recording import Recording, check_size
@@ -90,6 +91,7 @@ def bake(
         clip = replace(clip, warnings=(note, *clip.warnings), stopped=True)
     elif timing.loop:
         clip = looped(clip, model, timing)
+    clip = with_cameras(clip, model, progress)
     return replace(clip, seconds=time.perf_counter() - started, resumed=resumed)
 
 

@@ -9,7 +9,8 @@ from ..model.values import Checked
 from .losses import Losses, noun
 
 # The fields that name one thing, with the Model's list that it is in; and those that name bodies.
-_NEEDS = {"body": "bodies", "body_a": "bodies", "body_b": "bodies", "trigger": "triggers"}
+_NEEDS = dict.fromkeys(("body", "body_a", "body_b", "target_body"), "bodies")
+_NEEDS["trigger"] = "triggers"
 _BODY_LISTS = ("bodies", "ignores")
 
 

@@ -1,6 +1,7 @@
 """The Model: a frozen, validated description of a scene in meters, kilograms and seconds."""
 
 from .bodies import Body
+from .cameras import Camera
 from .events import Event, Events
 from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Wind
 from .freedoms import Freedom, Motor, Spring
@@ -30,6 +31,7 @@ __all__ = [
     "BallJoint",
     "Body",
     "Box",
+    "Camera",
     "Capsule",
     "Child",
     "Compound",

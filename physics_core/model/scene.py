@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from ..errors import KilnError
 from . import limits
 from .bodies import Body
+from .cameras import Camera
 from .forces import Force
 from .joints import Joint
 from .shapes import Mesh, children_of
@@ -41,6 +42,7 @@ class Model(Checked):
     forces: tuple[Force, ...] = checked(tuple_of(instance(Force)), ())
     triggers: tuple[Trigger, ...] = checked(tuple_of(instance(Trigger)), ())
     releases: tuple[Release, ...] = checked(tuple_of(instance(Release)), ())
+    cameras: tuple[Camera, ...] = checked(tuple_of(instance(Camera)), ())
     gravity: Vec3 | Track = checked(keyable(vector), (0.0, 0.0, -9.81))
     frame_rate: float = checked(between(0.01, 1e6), 24.0)
     frame_start: int = checked(integer, 1)
@@ -65,10 +67,12 @@ class Model(Checked):
         if self.frame_count < 1:
             raise KilnError(f"frames run from {self.frame_start} back to {self.frame_end}")
         self._check_sizes()
-        for noun in "bodies", "joints", "forces", "triggers", "releases":
+        for noun in "bodies", "joints", "forces", "triggers", "releases", "cameras":
             for name, uses in Counter(item.id for item in getattr(self, noun)).most_common(1):
                 if uses > 1:
                     raise KilnError(f'{uses} {noun} are called "{name}"; give each its own id')
+        for name in {c.id for c in self.cameras} & {body.id for body in self.bodies}:
+            raise KilnError(f'a camera and a body are called "{name}"; give each its own id')
         self._check_names()
 
     def _check_names(self) -> None:
@@ -81,6 +85,7 @@ class Model(Checked):
             ("joint", "body", ((j.id, end) for j in self.joints for end in (j.body_a, j.body_b))),
             ("force", "body", ((force.id, force.body) for force in self.forces)),
             ("force", "trigger", ((force.id, force.trigger) for force in self.forces)),
+            ("camera", "body", ((c.id, n) for c in self.cameras for n in (c.body, c.target_body))),
             ("trigger", "body", ((trigger.id, trigger.body) for trigger in self.triggers)),
             ("release", "body", ((r.id, body) for r in self.releases for body in r.bodies)),
             ("release", "trigger", ((release.id, release.trigger) for release in self.releases)),
