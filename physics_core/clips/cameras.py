@@ -84,9 +84,8 @@ def _shares_in_sight(
     shares = np.ones(positions.shape[:2])
     if not (level := {body.id: body for body in model.bodies if not body.ever_dynamic}):
         return shares
-    world = World(
-        Model([replace(b, ignores=()) for b in level.values()], frame_rate=model.frame_rate)
-    )
+    bodies = tuple(replace(body, ignores=()) for body in level.values())
+    world = World(Model(bodies, frame_rate=model.frame_rate), threads=1)
     for row, frame in enumerate(frames):
         progress("Keeping the cameras clear", row / len(frames))
         while world.frame - world.model.frame_start < frame:
