@@ -1,4 +1,4 @@
-"""Carries out all that a Model keys: body types, poses, forces and deforming meshes."""
+"""Carries out all that a Model keys: body types, poses and deforming meshes."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def _type_codes(value: str | Track) -> int | Track:
 
 
 class Animation:
-    """Holds nothing that a step changes: all that it does follows from the tick's number."""
+    """Holds nothing that a step changes: it all follows from the tick and `waits_until`."""
 
     def __init__(
         self, model: Model, packed: list[PackedShape], shapes: Shapes, tick: float
@@ -30,12 +30,7 @@ class Animation:
         self._types = Column([_type_codes(body.type) for body in bodies], held, tick)
         self._positions = Column([body.position for body in bodies], linear, tick)
         self._rotations = Column([body.rotation for body in bodies], turning, tick)
-        self._forces = [
-            Column([model.gravity], linear, tick),
-            Column([body.gravity_scale for body in bodies], linear, tick),
-            Column([body.linear_damping for body in bodies], linear, tick),
-            Column([body.angular_damping for body in bodies], linear, tick),
-        ]
+        self.waits_until = np.zeros(len(bodies))  # before this tick, a dynamic body is animated
         self._launches = np.array([(body.velocity, body.spin) for body in bodies])
         self._asleep = np.array([body.start_asleep for body in bodies])
         self._deforming = {shape.node: shape for shape in packed if shape.deformations}
@@ -45,19 +40,16 @@ class Animation:
         )
 
     def is_animated(self, tick: int) -> np.ndarray:
-        return self._types.at(tick) == ANIMATED
+        return self._types_at(tick) == ANIMATED
 
     def start(self, bodies: np.ndarray) -> None:
         everyone = np.arange(len(self._launches))
         self._place(bodies, everyone, 0)
-        self._set_forces(bodies, 0)
-        self._release(bodies, everyone[self._types.at(0) == DYNAMIC])
+        self._release(bodies, everyone[self._types_at(0) == DYNAMIC])
         bodies["jumped"][everyone] = True
 
     def steer(self, bodies: np.ndarray, tick: int) -> None:
         """Gives each animated body the velocity that takes it to its next pose."""
-        if any(len(column.keyed) for column in self._forces):
-            self._set_forces(bodies, tick)
         if not len(self._steerable):
             return
         steered = self._steerable[self.is_animated(tick)[self._steerable]]
@@ -85,7 +77,7 @@ class Animation:
         """Puts animated bodies where they are keyed at the start of `tick`, and switches types."""
         if not len(self._steerable) and not len(self._types.keyed):
             return
-        before, now = self._types.at(tick - 1), self._types.at(tick)
+        before, now = self._types_at(tick - 1), self._types_at(tick)
         self._place(bodies, self._posed[before[self._posed] == ANIMATED], tick)
         switched = np.flatnonzero(before != now)
         if len(switched):
@@ -95,6 +87,16 @@ class Animation:
             bodies["velocity"][stopped] = bodies["spin"][stopped] = 0
             self._place(bodies, switched[now[switched] == ANIMATED], tick)
             self._release(bodies, switched[now[switched] == DYNAMIC])
+
+    def free(self, bodies: np.ndarray, was_animated: np.ndarray, tick: int) -> None:
+        """Lets go of the bodies whose wait has just ended."""
+        freed = np.flatnonzero(was_animated & (self._types_at(tick) == DYNAMIC))
+        self._release(bodies, freed)
+        bodies["motion"][freed], bodies["jumped"][freed] = AWAKE, True
+
+    def _types_at(self, tick: int) -> np.ndarray:
+        types = self._types.at(tick)
+        return np.where((tick < self.waits_until) & (types == DYNAMIC), ANIMATED, types)
 
     def _pose(
         self, bodies: np.ndarray, chosen: np.ndarray, tick: int
@@ -120,20 +122,6 @@ class Animation:
         bodies["acceleration"][chosen] = bodies["gravity"][chosen] - drag
         bodies["rest_rotation"][chosen] = bodies["rotation"][chosen]
         bodies["released"][chosen], bodies["rest_time"][chosen] = True, 0
-
-    def _set_forces(self, bodies: np.ndarray, tick: int) -> None:
-        # The mean over the tick, of values that move linearly.
-        gravity, scale, *damping = ((c.at(tick) + c.at(tick + 1)) / 2 for c in self._forces)
-        bodies = bodies[:-1]
-        gravity = gravity * scale[:, None] * (bodies["inverse_mass"] > 0)
-        if tick:
-            changed = (gravity != bodies["gravity"]).any(axis=1)
-            bodies["disturbed"] |= changed & (bodies["motion"] == ASLEEP)
-            bodies["rest_time"][changed] = 0
-            falling = (abs(bodies["acceleration"] - bodies["gravity"]) < 1e-9).all(axis=1)
-            falling &= changed  # so that keys which hold give the same bits as none
-            bodies["acceleration"][falling] = gravity[falling]
-        bodies["gravity"], bodies["damping"] = gravity, np.transpose(damping)
 
     def _deform(self, shape: PackedShape, tick: int) -> bool:
         """Moves a shape's vertices and bounds on to this tick, and says whether they are moving."""

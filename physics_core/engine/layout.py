@@ -9,6 +9,8 @@ from .native.records import FLAG, INT, QUAT, REAL, SYMMETRIC, VEC, padded, recor
 # How a body moves during a tick. An animated body that is standing still counts as FIXED.
 FIXED, ANIMATED, ASLEEP, AWAKE = range(4)
 
+SHORT = np.float32  # enough for what is not added up from step to step
+
 # What pairs look at comes first, in three cache lines.
 BODY = padded(
     position=VEC,  # of the center of mass
@@ -31,12 +33,17 @@ BODY = padded(
     jumped=FLAG,  # it was put where it is, so what it overlaps is excused
     disturbed=FLAG,  # asleep, but something touches it
     rebounded=FLAG,  # its bounds have changed since pairs were last found
+    coated=FLAG,  # it is a conveyor, or has a soft material
     layers=np.uint32,
     mask=np.uint32,
     depth=INT,  # contacts between it and whatever holds it up
+    stiffness=SHORT,  # the most of any of its soft materials
     radius=REAL,  # from its center to its farthest point
     acceleration=VEC,  # the smooth part of it: see `integrator`
-    gravity=VEC,
+    gravity=VEC,  # with all other forces, as an acceleration
+    spin_up=VEC,  # the angular acceleration that torques give it
+    spin_share=SHORT,  # how much of that it was last seen to follow
+    belt=(SHORT, 3),  # the velocity of its surface, in its own axes
     damping=(REAL, 2),  # linear, angular
     inverse_mass=VEC,  # zero along a locked axis
     free_axes=VEC,  # one about a free axis, zero about a locked one
@@ -66,6 +73,8 @@ MATERIAL = record(
     restitution=REAL,
     friction_combine=INT,  # an index into COMBINE_RULES
     restitution_combine=INT,
+    compliance=REAL,  # zero if it is hard
+    damping=REAL,
 )
 
 # A tree of bounds, in depth-first order: an inner node's first child follows it, and its second
@@ -115,9 +124,11 @@ PAIR = padded(
     a=INT,
     b=INT,
     first_patch=INT,
-    patches=INT,
-    points=INT,  # in its first patch
+    patches=np.int16,
+    points=np.int16,  # in its first patch
     bouncy=FLAG,
+    soft=FLAG,
+    impulse=SHORT,  # along its normals, over this tick so far
     speed=REAL,  # of B's fastest point, as seen from A; zero if it cannot touch for a while
     turning=REAL,  # how fast the geometry of its contacts may turn, in radians a second
     overlap=REAL,  # the deepest now; negative if apart
@@ -135,6 +146,17 @@ PAIR = padded(
     rotation=QUAT,
     axis=VEC,
     clearance=REAL,
+    # The points that will hit in the coming step, one bit each, and the first one's time and speed.
+    hitting=np.uint32,
+    meeting=SHORT,
+    approach=SHORT,
+    # Its impact during this tick: see `blows`.
+    blow=SHORT,
+    blow_time=SHORT,
+    blow_speed=SHORT,
+    blow_place=(SHORT, 3),
+    blow_normal=(SHORT, 3),
+    blow_materials=(INT, 2),
 )
 
 # Contact points that share a normal and a pair of materials.
@@ -150,6 +172,11 @@ PATCH = record(
     expected_overlap=REAL,  # at the end of the last step, as the solver saw it
     usual_force=REAL,  # along the normal, over the last LOAD_TIME or so
     points=INT,
+    impulse=SHORT,  # along the normal, over the last step
+    material_a=INT,
+    material_b=INT,
+    stiffness=SHORT,  # zero if it is hard
+    damping=SHORT,
 )
 MAX_PATCHES = 8  # for a pair with a mesh or a compound; others have one
 MAX_POINTS = 4

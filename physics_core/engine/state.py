@@ -1,6 +1,8 @@
 """All that a step changes."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,10 @@ class State:
     bodies: np.ndarray
     joints: Joints
     contacts: Contacts
+    # What forces and triggers remember. A checkpoint copies each value, but not what is in it.
+    memory: dict[str, Any] = field(default_factory=dict)
 
     def copy(self) -> "State":
         joints, contacts = Joints(*map(copied, self.joints)), Contacts(*map(copied, self.contacts))
-        return State(self.tick, copied(self.bodies), joints, contacts)
+        memory = {name: copy(value) for name, value in self.memory.items()}
+        return State(self.tick, copied(self.bodies), joints, contacts, memory)

@@ -64,7 +64,7 @@ class Ticker:
             self._spare = before.contacts
             self._rigging.let_go(before.joints.joints, joints.joints, bodies)
         self._animation.arrive(bodies, before.tick + 1)
-        return State(before.tick + 1, bodies, joints, contacts)
+        return State(before.tick + 1, bodies, joints, contacts, before.memory)
 
     def _note_joints(self, joints: np.ndarray, world: int) -> None:
         """A joint that does not hold ties the world to itself, which puts it in no island."""

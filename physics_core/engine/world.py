@@ -5,19 +5,29 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..errors import KilnError
-from ..model import Model
+from ..errors import KilnError, naming
+from ..geometry import quaternions
+from ..model import Events, Model
+from ..model.values import vector
 from .animation import Animation
 from .collision.pairs import no_contacts
 from .constants import MAX_TICK
+from .events import log
+from .events.crossings import paths_between
+from .events.releases import Releases
+from .events.triggers import Watcher
+from .forces import Forces
 from .islands.sleep import SLEEP_TIME
 from .layout import ASLEEP
+from .native.records import copied
 from .native.team import Team
 from .packing.bodies import origins, pack_bodies
 from .packing.joints import pack_joints
 from .packing.shapes import ShapePacker
 from .rigging import Rigging
+from .setting import Setting
 from .state import State
 from .ticker import Ticker
 
@@ -43,9 +53,16 @@ class World:
 
         packer = ShapePacker()
         bodies, packed = pack_bodies(model, packer)
+        volumes = [(trigger, packer.shape(trigger.shape)) for trigger in model.triggers]
         shapes, (joints, keys) = packer.finish(), pack_joints(model, bodies)
-        self._shapes, self._materials = shapes, packer.materials
         self._animation = Animation(model, packed, shapes, tick)
+        setting = self._setting = Setting(
+            model, tick, shapes, packer.materials, lambda: self.queries
+        )
+        self._watchers = [Watcher(trigger, shape, setting, bodies) for trigger, shape in volumes]
+        self._releases = Releases(setting, self._animation)
+        self._forces = Forces(setting, bodies, self._releases)
+        self._can_break = any(joint.break_force or joint.break_torque for joint in model.joints)
         self._animation.start(bodies)
         self._state = State(0, bodies, joints, no_contacts())
 
@@ -59,7 +76,66 @@ class World:
     def step(self) -> None:
         """Moves on by one frame."""
         for _ in range(self._ticks):
-            self._state = self._ticker.advance(self._state)
+            self._advance()
+        if self._state.memory.get("pushes"):
+            self._state.memory["pushes"] = []
+
+    def _advance(self) -> None:
+        """Makes one tick. If a waiting body is hit in it, it is made again with that body free."""
+        releases, tick = self._releases, self._setting.tick
+        releases.follow_triggers(self._state)
+        checkpoint = self.save() if releases.is_listening else None
+        acting = self._forces.apply(self._state)
+        start = copied(self._state.bodies) if checkpoint or self._watchers else None
+        state = self._state = self._ticker.advance(self._state)
+        impacts = log.take_impacts(state, tick)
+        if self._can_break:
+            log.note_breaks(state, self._setting)
+        if start is not None:
+            paths = paths_between(start, state.bodies, impacts, (state.tick - 1) * tick, tick)
+            if checkpoint and (hits := releases.hits_during(start, state, paths, impacts)):
+                self.restore(checkpoint)
+                releases.hit(self._state, hits)
+                return self._advance()
+            for watcher in self._watchers:
+                watcher.watch(start, state, paths)
+        for actor in acting:
+            actor.follow(state)
+
+    def apply_force(self, body: str, force: ArrayLike, at: ArrayLike | None = None) -> None:
+        """Pushes during the next step, on the point that is now `at`, or the center of mass."""
+        row, force, arm = self._aim(body, "force", force, at)
+        anchor = quaternions.rotate(quaternions.conjugate(self._state.bodies["rotation"][row]), arm)
+        self._state.memory.setdefault("pushes", []).append((row, force, anchor, np.zeros(3)))
+
+    def apply_torque(self, body: str, torque: ArrayLike) -> None:
+        """Turns during the next step."""
+        row, torque, zero = self._aim(body, "torque", torque, None)
+        self._state.memory.setdefault("pushes", []).append((row, zero, zero, torque))
+
+    def apply_impulse(self, body: str, impulse: ArrayLike, at: ArrayLike | None = None) -> None:
+        """Strikes at once, at a point or through the center of mass."""
+        row, impulse, arm = self._aim(body, "impulse", impulse, at)
+        self._forces.strike(
+            self._state, np.array([row]), impulse[None], np.cross(arm, impulse)[None]
+        )
+
+    def _aim(
+        self, body: str, name: str, value: ArrayLike, at: ArrayLike | None
+    ) -> tuple[int, np.ndarray, np.ndarray]:
+        """A body's row, a checked vector, and the arm from its center of mass to a point."""
+        if not isinstance(body, str) or body not in self._setting.rows:
+            raise KilnError(f"{body!r:.40} is not a body; give the id of one")
+        row = self._setting.rows[body]
+        if not self.model.bodies[row].ever_dynamic:
+            raise KilnError(f'Body "{body}" is never dynamic, so nothing can push it; make it so')
+        center = self._state.bodies["position"][row]
+        with naming(f'The {name} on "{body}"'):
+            return (
+                row,
+                np.array(vector(value)),
+                np.array(vector(center if at is None else at)) - center,
+            )
 
     def save(self) -> State:
         """A checkpoint, from which `restore` goes on to the same bits."""
@@ -67,13 +143,23 @@ class World:
 
     def restore(self, checkpoint: State) -> None:
         self._state = checkpoint.copy()
+        self._releases.recall(self._state.memory)
+
+    @property
+    def events(self) -> Events:
+        """All that has happened so far."""
+        return log.gathered(self._state, self._setting)
 
     @cached_property
     def queries(self) -> "Queries":
         from .queries import Queries
 
         return Queries(
-            self.model, self._shapes, self._materials, self._animation, lambda: self._state
+            self.model,
+            self._setting.shapes,
+            self._setting.materials,
+            self._animation,
+            lambda: self._state,
         )
 
     @property

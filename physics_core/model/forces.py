@@ -25,10 +25,11 @@ from .values import (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Force(Fixture):
-    """The base of all forces. One starts at `time`, and a blow is struck just then."""
+    """The base of all forces. A blow is struck when it starts, and the rest go on acting."""
 
-    time: float = checked(between(0), 0.0)  # seconds from the first frame, or from the trigger
+    time: float | None = checked(optional(between(0)), None)  # it starts no sooner
     trigger: str | None = checked(optional(text), None)  # it waits for this to fire
+    delay: float = checked(between(0), 0.0)  # and then for this many seconds
 
     def _subject(self) -> str:
         return f'Force "{self.id}"'

@@ -64,7 +64,9 @@ class Release(Checked):
     bodies: tuple[str, ...] = checked(tuple_of(text))
     _: KW_ONLY
     on_hit: bool = checked(flag, True)
-    min_speed: float | Track = checked(keyable(between(0)), 0.0)  # m/s; a slower hit does not count
+    # Less than either of these is no hit.
+    min_speed: float | Track = checked(keyable(between(0)), 0.0)
+    min_impulse: float | Track = checked(keyable(between(0)), 0.0)
     trigger: str | None = checked(optional(text), None)
     delay: float = checked(between(0), 0.0)  # seconds after the trigger fires
 

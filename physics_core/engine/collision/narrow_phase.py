@@ -21,6 +21,7 @@ from ..native.algebra import (
 from ..native.jit import inline, kernel
 from ..native.records import prefetch
 from ..native.team import Team, claim
+from . import blows, surfaces
 from .manifold import MANIFOLD
 from .parts import SCRATCH, collide_parts
 from .patches import follow, prefetch_patch, replace
@@ -72,7 +73,7 @@ def _sum_up(pair: Record, contacts: Contacts, expected: float) -> None:
     pair.overlap = -np.inf
     for p in range(pair.first_patch, pair.first_patch + pair.patches):
         patch = contacts.patches[p]
-        for k in range(patch.points):
+        for k in range(0 if patch.stiffness else patch.points):  # a soft one is meant to overlap
             pair.overlap = max(pair.overlap, -contacts.points[p * MAX_POINTS + k].gap)
     pair.points = contacts.patches[pair.first_patch].points if pair.patches else 0
     pair.surprise = min(pair.surprise + max(pair.overlap - expected, 0.0), max(pair.overlap, 0.0))
@@ -93,9 +94,12 @@ def _collide_pair(
     time: float,
     horizon: float,
 ) -> None:
+    if pair.hitting and time:
+        blows.confirm(pair, a, contacts, time, horizon)
     expected = 0.0 if time else max(pair.overlap, 0.0)
     for p in range(pair.first_patch, pair.first_patch + pair.patches if time else 0):
         expected = max(expected, contacts.patches[p].expected_overlap)
+        pair.impulse += contacts.patches[p].impulse
     pair.deepest = max(pair.deepest, expected)
     pair.surprise = max(pair.surprise - max(pair.overlap - expected, 0.0), 0.0)  # pushed out since
     into_a = conjugate(quat(a.rotation))
@@ -129,9 +133,14 @@ def _collide_pair(
         if count or pair.patches:
             travel = velocity * horizon
             replace(pair, a, b, contacts, shapes.materials, groups[:count], travel, scratch.old)
+    if a.coated or b.coated:
+        surfaces.adjust(pair, a, b, contacts, shapes.materials)
     _sum_up(pair, contacts, expected)
     pair.lead_a, pair.lead_b = _lead(a, horizon), _lead(b, horizon)
     _surround(pair, a, b, velocity, length(velocity) + length(spin) * b.corner_radius)
+    pair.hitting = 0
+    if blows.is_fast(pair.speed, pair.size) or a.deforms or b.deforms:
+        blows.foresee(pair, a, b, contacts, horizon)
 
 
 @kernel
@@ -161,7 +170,7 @@ def _collide(
             pair = contacts.pairs[chosen[i]]
             a, b = bodies[pair.a], bodies[pair.b]
             steered = a.motion == ANIMATED or b.motion == ANIMATED  # so velocities may have jumped
-            if pair.time != time or pair.horizon != horizon or steered:
+            if pair.time != time or pair.horizon != horizon or steered or a.coated or b.coated:
                 pair.time, pair.horizon = time, horizon
                 own = groups[thread]
                 _collide_pair(pair, a, b, contacts, shapes, scratch[thread], own, time, horizon)

@@ -38,7 +38,7 @@ def _introduce(pair: Record, key: int, bodies: np.ndarray, materials: np.ndarray
     if bodies[pair.b].radius > bodies[pair.a].radius:
         pair.a, pair.b = pair.b, pair.a
     pair.tolerance = pair.size = np.inf
-    pair.excused, pair.bouncy = 0.0, False
+    pair.excused, pair.bouncy, pair.soft, pair.hitting, pair.blow = 0.0, False, False, 0, 0.0
     for body in bodies[pair.a], bodies[pair.b]:
         if body.motion >= ASLEEP:
             pair.tolerance, pair.size = (
@@ -48,6 +48,7 @@ def _introduce(pair: Record, key: int, bodies: np.ndarray, materials: np.ndarray
         if body.jumped:
             pair.excused = np.inf
         pair.bouncy |= materials[body.material].restitution > 0.0
+        pair.soft |= body.stiffness > 0.0
     pair.patches, pair.points = 0, 0
     pair.time, pair.clearance, pair.overlap, pair.surprise = -1.0, -np.inf, -np.inf, 0.0
     put(pair.axis, ZERO)
@@ -91,7 +92,7 @@ def _carry(
                 for k in range(new.patches[target + p].points):
                     point = old.points[(pair.first_patch + p) * MAX_POINTS + k]
                     new.points[(target + p) * MAX_POINTS + k] = point
-            pair.first_patch, pair.deepest = target, 0.0
+            pair.first_patch, pair.deepest, pair.impulse = target, 0.0, 0.0
 
 
 class PairTable:

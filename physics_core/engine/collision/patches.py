@@ -114,6 +114,7 @@ def replace(
         put(patch.normal, normal)
         put(patch.surface_velocity, vec(group.surface_velocity))
         put(patch.rolling_torque, torque * (1.0 / len(groups)))
+        patch.material_a, patch.material_b, patch.stiffness = group.material_a, group.material_b, 0
         _mix(patch, materials[group.material_a], materials[group.material_b])
         for k in range(group.size):
             point, on_a = contacts.points[p * MAX_POINTS + k], vec(group.points[k])

@@ -60,7 +60,7 @@ def fill(
         store(lanes.normal_mass, zero)
         store(lanes.start_gap, splat(1e30))
     store(bundle.total_impulse, zero)
-    bundle.rolls = bundle.bounces = bundle.slips = False
+    bundle.rolls = bundle.bounces = bundle.slips = bundle.gives = False
     for lane in range(WIDTH):
         used = slot.pair[lane] >= 0
         source = lane if used else 0  # an empty lane repeats the first, without its points
@@ -99,6 +99,11 @@ def fill(
             vec(patch.rolling_torque) * (substep if patch.rolling_friction * radius else 0.0),
         )
         put(bundle.surface_velocity[:, lane], vec(patch.surface_velocity))
+        bundle.stiffness[lane] = 0.0
+        if patch.stiffness:
+            bundle.stiffness[lane] = patch.stiffness * substep / patch.points
+            bundle.damping[lane] = patch.damping * substep / patch.points
+            bundle.usual_impulse[lane], bundle.gives = math.inf, True
         bundle.bounces |= patch.restitution > 0.0
         bundle.rolls |= patch.rolling_friction > 0.0
         bundle.slips |= vec(patch.surface_velocity) != ZERO
@@ -126,6 +131,9 @@ def empty(
             put(contacts.points[slot.patch[lane] * MAX_POINTS + k].force, force)
             patch.expected_overlap = max(patch.expected_overlap, -points[k].gap[lane])
             pressed |= push > 0.0 or points[k].gap[lane] < contacts.pairs[slot.pair[lane]].tolerance
+        if patch.stiffness:
+            patch.expected_overlap = 0.0
+        patch.impulse = bundle.total_impulse[lane]
         mean = bundle.total_impulse[lane] / step
         if bundle.usual_impulse[lane] < math.inf:  # a blow must not pass for the usual load
             least = bundle.gentle_speed[lane] * points[0].normal_mass[lane] * rate

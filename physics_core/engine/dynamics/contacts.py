@@ -214,6 +214,15 @@ def _forget(
     set_unconstrained(rows, slot.target_b, b)
 
 
+@inline
+def _spring(bundle: Record, gap: Real, speed: Real, old: Real, mass: Real, substep: float) -> Real:
+    """A soft point's impulse. It is explicit, which loses no energy, as far as that is stable."""
+    stiffness = load(bundle.stiffness)
+    damping = load(bundle.damping) + max(stiffness * substep - mass * 0.25, 0.0)
+    push = (damping * (old - speed * mass) - gap * stiffness * mass) / (mass + damping + TINY)
+    return select(gap < 0.0, max(push, 0.0), 0.0)
+
+
 @function
 def solve(
     slot: Record,
@@ -257,6 +266,11 @@ def solve(
             push = max(kept + (wanted - speed.x) * mass, 0.0)
             if phase == RELAX:  # braking is for the next substep, which may have other contacts
                 push = select(wanted < gentle * -0.05, min(push, old.x), push)
+            if bundle.gives:
+                given = _spring(bundle, gap, speed.x, old.x, mass, substep)
+                push = select(
+                    load(bundle.stiffness) > 0.0, given if phase == SOLVE else old.x, push
+                )
             more = (push - old.x) * active
             sideways, onward = load(point.coupling)
             speed += Vec3(speed.x, sideways, onward) * more  # only the tangents are used
@@ -283,7 +297,9 @@ def solve(
     set_velocities(rows, slot.target_a, a)
     set_velocities(rows, slot.target_b, b)
 
-    if phase == RELAX:
+    if phase == BOUNCE:
+        store(bundle.total_impulse, load(bundle.total_impulse) + pressed - before)
+    elif phase == RELAX:
         store(bundle.total_impulse, load(bundle.total_impulse) + pressed)
         usual = load(bundle.usual_impulse) * 2.0 + load(points[0].normal_mass) * (gentle * 0.25)
         spent = select(pressed < before, pressed - usual, 0.0) > 0.0

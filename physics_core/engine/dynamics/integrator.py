@@ -18,6 +18,7 @@ from ..native.algebra import (
     Vec3,
     clamp_length,
     compose,
+    dot,
     each_max,
     each_min,
     each_times,
@@ -56,21 +57,31 @@ def _free_inverse(m: Symmetric, free: Vec3) -> Symmetric:
     return Symmetric(m.xx * free.x, m.yy * free.y, m.zz * free.z, m.xy, m.xz, m.yz)
 
 
+@inline
+def _mean_decay(exponent: float) -> float:
+    """What damping leaves of an impulse that is spread over a substep."""
+    return -math.expm1(-exponent) / exponent if exponent else 1.0
+
+
 @function
 def load_body(body: Record, index: int, tables: Tables, substep: float) -> None:
     row, block, lane = tables.rows[index], tables.blocks[index // WIDTH], index % WIDTH
-    velocity, gravity, linear, angular = vec(body.velocity), ZERO, 1.0, 1.0
-    inverse_mass, free = ZERO, ZERO
+    velocity, spin, linear, angular = vec(body.velocity), vec(body.spin), 1.0, 1.0
+    gravity, spin_up, inverse_mass, free = ZERO, ZERO, ZERO, ZERO
     if body.motion == AWAKE:
         velocity -= vec(body.acceleration) * (substep / 2)
-        gravity, inverse_mass, free = vec(body.gravity), vec(body.inverse_mass), vec(body.free_axes)
+        spin -= vec(body.spin_up) * (body.spin_share * substep / 2)
+        gravity, spin_up = vec(body.gravity) * substep, vec(body.spin_up) * substep
+        inverse_mass, free = vec(body.inverse_mass), vec(body.free_axes)
         if body.damping[0] + body.damping[1] > 0.0:
             linear = math.exp(-body.damping[0] * substep)
             angular = math.exp(-body.damping[1] * substep)
-    write_twist(row.velocity, Twist(velocity, vec(body.spin)))
-    write_twist(row.unconstrained, Twist(velocity, vec(body.spin)))
+            gravity *= _mean_decay(body.damping[0] * substep)
+            spin_up *= _mean_decay(body.damping[1] * substep)
+    write_twist(row.velocity, Twist(velocity, spin))
+    write_twist(row.unconstrained, Twist(velocity, spin))
     write_twist(row.moved, Twist(ZERO, ZERO))
-    write_twist(row.kick, Twist(gravity * (substep * math.sqrt(linear)), ZERO))
+    write_twist(row.kick, Twist(gravity, spin_up))
     put(row.damping, (linear, linear, linear, angular, angular, angular))
 
     inertia = rotate_tensor(quat(body.rotation), symmetric(body.inertia))
@@ -138,4 +149,10 @@ def store_body(body: Record, index: int, tables: Tables, substep: float, step: f
     acceleration = clamp_length((velocity - before) * (1.0 / step), smooth)
     put(body.acceleration, acceleration)
     put(body.velocity, velocity + acceleration * (substep / 2))
+    spin_up = vec(body.spin_up)
+    if spin_up != ZERO:
+        held_back = (read_twist(row.unconstrained).angular - spin) * (1.0 / substep)
+        held_back += spin * body.damping[1]
+        body.spin_share = min(max(1.0 - dot(held_back, spin_up) / dot(spin_up, spin_up), 0.0), 1.0)
+        spin += spin_up * (body.spin_share * substep / 2)
     put(body.spin, spin)

@@ -18,7 +18,7 @@ ROW = record(
     inverse_mass=wide(),
     inverse_inertia=wide(),  # in world axes
     rotation=wide(),  # since the start of the step
-    kick=wide(),  # from gravity, each substep
+    kick=wide(),  # from gravity and other forces, each substep
     damping=wide(),
     _pad=wide(),  # with an even number of lines, rows would crowd into few of the cache's sets
 )
@@ -41,7 +41,8 @@ BUNDLE = padded(
     rolls=FLAG,
     bounces=FLAG,
     slips=FLAG,  # some surface moves on its body
-    _to_next_line=(np.uint8, 61),
+    gives=FLAG,  # some patch is soft
+    _to_next_line=(np.uint8, 60),
     basis=wide(9),  # the normal and two tangents
     inverse_mass_a=wide(3),
     inverse_mass_b=wide(3),
@@ -58,6 +59,8 @@ BUNDLE = padded(
     rolling_arm=wide(),
     rolling_mass=wide(),
     rolling_impulse=wide(3),
+    stiffness=wide(),  # each point's impulse in a substep, for a unit of depth
+    damping=wide(),  # and for a unit of speed
 )
 BUNDLE_LINES = 33  # that every sweep reads
 

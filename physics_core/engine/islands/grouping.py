@@ -6,9 +6,12 @@ import numpy as np
 
 from ..constants import GENTLE_FALL, REFERENCE_GRAVITY
 from ..layout import ANIMATED, AWAKE, Contacts
-from ..native.algebra import length, vec
+from ..native.algebra import Record, length, vec
 from ..native.jit import inline, kernel
 from ..native.records import prefetch
+
+SOFT_PHASE = 0.02  # radians of a soft contact's swing in each substep
+MAX_SOFT_RATE = 50_000.0  # a contact that needs more is as good as hard
 
 
 @inline
@@ -54,6 +57,14 @@ def group(
     return count
 
 
+@inline
+def _soft_rate(a: Record, b: Record) -> float:
+    lightness = 0.0
+    for body in a, b:
+        lightness += max(vec(body.inverse_mass)) if body.motion == AWAKE else 0.0
+    return min(math.sqrt(max(a.stiffness, b.stiffness) * lightness) / SOFT_PHASE, MAX_SOFT_RATE)
+
+
 @kernel
 def survey(
     islands: np.ndarray,
@@ -92,6 +103,9 @@ def survey(
             island.contact_spin = max(island.contact_spin, pair.turning)
             island.bouncy |= pair.bouncy and pair.speed > 0.0
             island.struck |= pair.speed**2 > 4.0 * REFERENCE_GRAVITY * GENTLE_FALL * pair.tolerance
+            if pair.soft:
+                rate = _soft_rate(bodies[pair.a], bodies[pair.b])
+                island.wanted_rate = max(island.wanted_rate, rate)
             if pair.patches == 0:
                 continue
             a, b = pair.a, pair.b

@@ -101,6 +101,8 @@ class ShapePacker:
                 m.restitution,
                 COMBINE_RULES.index(m.friction_combine),
                 COMBINE_RULES.index(m.restitution_combine),
+                0.0,  # these two can be keyed: see `forces.softness`
+                0.0,
             )
             for m in self._materials
         ]

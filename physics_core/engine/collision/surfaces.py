@@ -1,0 +1,32 @@
+"""Surfaces that slide along themselves, and those that give way."""
+
+import numpy as np
+
+from ..layout import Contacts
+from ..native.algebra import ZERO, Record, Vec3, dot, put, quat, rotate, vec
+from ..native.jit import function, inline
+
+
+@inline
+def _belt(body: Record) -> Vec3:
+    x, y, z = np.float64(body.belt[0]), np.float64(body.belt[1]), np.float64(body.belt[2])
+    return rotate(quat(body.rotation), Vec3(x, y, z))
+
+
+@function
+def adjust(pair: Record, a: Record, b: Record, contacts: Contacts, materials: np.ndarray) -> None:
+    """Gives a pair's patches what its belts and soft materials are set to now."""
+    belt = _belt(b) - _belt(a)
+    for p in range(pair.first_patch, pair.first_patch + pair.patches):
+        patch = contacts.patches[p]
+        normal = vec(patch.normal)
+        drift = vec(patch.surface_velocity) if a.deforms or b.deforms else ZERO
+        put(patch.surface_velocity, drift + belt - normal * dot(belt, normal))
+
+        # Two springs in a row. Each has its share of the motion, and damps by the square of that.
+        first, second = materials[patch.material_a], materials[patch.material_b]
+        compliance = first.compliance + second.compliance
+        if compliance > 0.0:
+            damping = first.damping * first.compliance**2 + second.damping * second.compliance**2
+            patch.stiffness, patch.damping = 1.0 / compliance, damping / compliance**2
+            patch.restitution = 0.0

@@ -1,0 +1,1 @@
+"""What happens to bodies, and what waits for it."""

@@ -1,0 +1,5 @@
+"""All that pushes bodies, other than contacts and joints. A kind of force is a row of `KINDS`."""
+
+from .forces import Forces
+
+__all__ = ["Forces"]
