@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import KilnError
-from ..model import Events, Model
+from ..model import Model
 from .cameras import with_cameras
 from .clip import Clip, Fault
 from .loops import looped
@@ -122,5 +122,5 @@ def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
         worst_joint_gap=placed(faults.worst_joint_gap),
         warnings=faults.warnings(schedule.frame_of),
         seconds=0.0,
-        events=schedule.events(getattr(recording.world, "events", Events()), len(rows)),
+        events=schedule.events(recording.world.events, len(rows)),
     )

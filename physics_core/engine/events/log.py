@@ -40,7 +40,7 @@ def take_impacts(state: State, tick: float) -> np.ndarray:
     """Those of the tick just made. Their bodies are rows, and their surfaces materials."""
     pairs = state.contacts.pairs[: len(state.contacts.keys)]
     (hit,) = pairs["blow"].nonzero()
-    impacts = np.zeros(len(hit), RECORD)
+    impacts: np.ndarray = np.zeros(len(hit), RECORD)
     if len(hit):
         for name, source in _FROM_PAIRS.items():
             impacts[name] = pairs[source][hit]

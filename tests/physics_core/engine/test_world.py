@@ -78,9 +78,10 @@ def test_a_far_away_island_changes_nothing(lab):
 
 def test_preparing_compiles_all_that_a_bake_needs(lab):
     prepare()
-    assert all(kernel.signatures for kernel in KERNELS)
+    kernels = [kernel for kernel in KERNELS if ".queries." not in kernel.__module__]  # on demand
+    assert all(kernel.signatures for kernel in kernels)
     busy(lab, 30).bake(1)
-    assert [kernel.__name__ for kernel in KERNELS if len(kernel.signatures) != 1] == []
+    assert [kernel.__name__ for kernel in kernels if len(kernel.signatures) != 1] == []
 
 
 def test_a_body_with_hundreds_of_contacts_carries_them_all(lab):
