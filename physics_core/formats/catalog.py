@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from ..errors import KilnError
-from . import kiln_json
+from . import godot, kiln_json, mjcf, unity, usd
 from .targets import Target
 
 # Of targets with the same ending, the first is taken where none is named.
-TARGETS = {target.name: target for target in (kiln_json.TARGET,)}
+_MODULES = kiln_json, godot, unity, usd, mjcf
+TARGETS = {module.TARGET.name: module.TARGET for module in _MODULES}
 ENDINGS = tuple(dict.fromkeys(end for target in TARGETS.values() for end in target.endings))
 
 

@@ -17,6 +17,7 @@ _STRUCTURE = re.compile(
     r'^(?P<opens> *)(?:def|over|class)(?: \w+)? "(?P<name>[^"]+)"'
     r"|^(?P<closes> *)\}$"
     rf"|^ *custom string userProperties:blender:object_name = (?P<object>{_TEXT})$"
+    r"|^(?P<begins> *)\{\n"
     r"|^(?P<places> *(?:\w+ |uniform token\[\] )xformOp.*\n)"
     rf"|{_TEXT}|{_ASSET}",
     re.MULTILINE,
@@ -57,8 +58,9 @@ class Visible:
                 stack.append(_Block(f"{block.path}/{match['name']}", match["opens"]))
                 block.parts += [text[done : match.start()], stack[-1]]
                 done = match.start()
-            elif match["places"]:
-                block.parts += [text[done : match.start()], match["places"]]
+            elif match["places"] or match["begins"] == block.margin:
+                own = match["places"] or ""  # an object at the origin has only this empty place
+                block.parts += [text[done : match.end() - len(own)], own]
                 block.placing.append(len(block.parts) - 1)
                 done = match.end()
             elif match["closes"] == block.margin:
@@ -85,7 +87,7 @@ class Visible:
         path = self._paths[block.path] = prim.reserve(old)
         self._homes[block] = prim
         block.parts[0] = str(block.parts[0]).replace(f'"{old}"', f'"{path.rpartition("/")[2]}"', 1)
-        if matrix is not None and block.placing:
+        if matrix is not None:
             values = {
                 "matrix4d xformOp:transform": tuple(map(tuple, matrix.T.round(12).tolist())),
                 "uniform token[] xformOpOrder": ["xformOp:transform"],

@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -119,6 +120,20 @@ def make_godot(tmp_path_factory):
     ):
         pytest.skip("Godot 4 is not on the path; KILN_GODOT names another command for it")
     return lambda physics="Jolt Physics": Godot(command, tmp_path_factory.mktemp("godot"), physics)
+
+
+@pytest.fixture(scope="session")
+def read_usd():
+    """What usd-core finds in a file, which must pass all its validators."""
+
+    def read(path):
+        found = json.loads(subprocess.check_output([sys.executable, HERE / "read_usd.py", path]))
+        assert "usdPhysicsValidators:PhysicsJointChecker" in found["validators"]
+        assert found["errors"] == found["dangling"] == []
+        assert all(each["isValid"] for each in found["physics"].values())
+        return found
+
+    return read
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,71 @@
+"""USD: one stage with the physics and the visible model, and a layer for each take."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...physics_core import files
+from ...physics_core.formats import usd
+from ...physics_core.formats.names import FileNames
+from ...physics_core.formats.targets import Axes
+from ...physics_core.geometry import matrices, quaternions
+from ...physics_core.model import Events
+from ..read.stage import Stage
+from ..read.tracks import frame_rate
+from ..read.transforms import unit_scale
+from .gltf_nodes import node_matrices
+from .job import Job
+from .scenery import playing, shown
+
+
+def write(job: Job) -> None:
+    stage, names = usd.Stage(job.model, job.losses, _visible(job)), FileNames()
+    files.write_bytes(job.path, stage.text().encode())
+    for take in job.takes:
+        frames, rate = range(take.frame_start, take.frame_end + 1), frame_rate(job.scene)
+        text = stage.take_text(job.path.name, frames, rate, _poses(job, take, frames), Events())
+        files.write_bytes(job.beside(f".{names.unique(take.name)}.usda"), text.encode())
+
+
+def _visible(job: Job) -> usd.Visible | None:
+    if not bpy.app.build_options.usd:
+        job.losses.add("Left out the visible model, since this Blender was built without USD")
+        return None
+    if rigs := [owner.id_data.name for owner in job.owners.values() if owner != owner.id_data]:
+        job.losses.add("UsdPhysics cannot move a skin with its ragdoll", *rigs)
+    if not job.objects:
+        return None
+    draft = job.path.with_name(".scenery.usda")
+    try:
+        with shown(job) as collection:
+            bpy.ops.wm.usd_export(
+                filepath=str(draft),
+                collection=collection,
+                root_prim_path="/root",
+                author_blender_name=True,
+                allow_unicode=False,
+                convert_world_material=False,
+                export_subdivision="TESSELLATE",
+            )
+        text = draft.read_text("utf-8")
+    finally:
+        draft.unlink(missing_ok=True)
+    world = Stage(job.scene).matrices(job.objects)
+    world[:, :3] *= unit_scale(job.scene)
+    objects = {id: owner.name for id, owner in job.owners.items() if owner == owner.id_data}
+    return usd.Visible(text, objects, {o.name: m for o, m in zip(job.objects, world, strict=True)})
+
+
+def _poses(job: Job, take: Any, frames: range) -> dict[str, np.ndarray]:
+    """Of each body that can move: a position and a rotation on each frame."""
+    ids = [body.id for body in job.model.bodies if body.type != "fixed" and body.id in job.owners]
+    owners, unit = [job.owners[id] for id in ids], unit_scale(job.scene)
+    poses = np.empty((len(ids), len(frames), 7))
+    with playing(job, take):
+        stage = Stage(job.scene)
+        for column, frame in enumerate(frames):
+            stage.go_to(frame)
+            world = matrices.rigid(node_matrices(stage, owners, Axes(), unit))
+            poses[:, column] = np.c_[world[:, :3, 3], quaternions.from_matrix(world[:, :3, :3])]
+    return dict(zip(ids, poses, strict=True))
