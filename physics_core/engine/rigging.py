@@ -5,6 +5,7 @@ import numpy as np
 from ..geometry import quaternions
 from ..model import DistanceJoint, Model
 from .collision.broad_phase import key
+from .collision.tangles import groups_of, ignored_keys
 from .joint_layout import Joints
 from .layout import ASLEEP
 from .packing.joints import Field, Key, starting_values
@@ -20,6 +21,7 @@ class Rigging:
         joints, self._tick = model.joints, tick
         self._enabled = Column([joint.enabled for joint in joints], held, tick)
         self._grabs = np.array([j.grab and not isinstance(j, DistanceJoint) for j in joints], bool)
+        self.groups, self._ignored = groups_of(model), ignored_keys(model)
         self._apart = np.array([not joint.collide for joint in joints], bool)
         self._breakable = np.flatnonzero([bool(j.break_force or j.break_torque) for j in joints])
         self._keyed = []
@@ -61,9 +63,9 @@ class Rigging:
             _pair_anew(after, breakable[broke], bodies)
 
     def exclusions(self, joints: np.ndarray) -> np.ndarray:
-        """The keys of the pairs that a joint keeps from colliding."""
+        """The keys of the pairs that ignore each other, or that a joint keeps from colliding."""
         apart = self._apart & joints["holds"]
-        return key(joints["a"][apart], joints["b"][apart])
+        return np.r_[self._ignored, key(joints["a"][apart], joints["b"][apart])]
 
     def _take_hold(self, joints: Joints, chosen: np.ndarray, bodies: np.ndarray, tick: int) -> None:
         table, rows = joints

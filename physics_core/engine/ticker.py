@@ -8,6 +8,7 @@ from .collision.broad_phase import BroadPhase, ends, key, without
 from .collision.convex import CONVEX
 from .collision.narrow_phase import NarrowPhase
 from .collision.pairs import PairTable, no_contacts
+from .collision.tangles import NO_KEYS, untangle
 from .constants import IMPACT
 from .dynamics.solver import Solver
 from .islands import errors, grouping, rates, sleep
@@ -52,6 +53,8 @@ class Ticker:
         if (_is_moving(bodies["motion"]) | bodies["jumped"] | bodies["disturbed"]).any():
             threats, keys = np.zeros(len(bodies)), contacts.keys
             bounds.predict(bodies, contacts, self._shapes, self._convex, threats, self._tick)
+            if self._rigging.groups is not None:
+                keys = self._untangle(keys, bodies, self._rigging.groups, before.memory)
             for restarts in range(MAX_RESTARTS + 1):
                 keys, joints = self._broad.update(bodies, keys), Joints(*map(copied, before.joints))
                 pairs = self._pair_table(keys, bodies, before.contacts, self._spare)
@@ -73,6 +76,20 @@ class Ticker:
             self._holding = holding
             self._joint_keys = key(*(np.where(holds, joints[end], world) for end in "ab"))
             self._broad.excluded = np.unique(self._rigging.exclusions(joints))
+
+    def _untangle(
+        self, keys: np.ndarray, bodies: np.ndarray, groups: np.ndarray, memory: dict
+    ) -> np.ndarray:
+        self._broad.tangled = memory.get("tangled", NO_KEYS)
+        keys = untangle(keys, bodies, groups, self._broad, lambda k: self._try(k, bodies, 0.0))
+        memory["tangled"] = self._broad.tangled
+        return keys
+
+    def _try(self, keys: np.ndarray, bodies: np.ndarray, time: float) -> np.ndarray:
+        """Collides pairs that the solver does not have."""
+        contacts = self._pair_table(keys, bodies, no_contacts(), no_contacts()).contacts
+        self._narrow.collide(np.arange(len(keys)), bodies, contacts, time, 0.0)
+        return contacts.pairs[: len(keys)]
 
     def _pair_table(
         self, keys: np.ndarray, bodies: np.ndarray, old: Contacts, spare: Contacts
@@ -180,9 +197,7 @@ class Ticker:
         return bool(hit.any())
 
     def _have_met(self, keys: np.ndarray, bodies: np.ndarray, strayed: np.ndarray) -> bool:
-        contacts = self._pair_table(keys, bodies, no_contacts(), no_contacts()).contacts
-        self._narrow.collide(np.arange(len(keys)), bodies, contacts, self._tick, 0.0)
-        pairs, (a, b) = contacts.pairs[: len(keys)], ends(keys)
+        pairs, (a, b) = self._try(keys, bodies, self._tick), ends(keys)
         may_have_passed = strayed[a] + strayed[b] > pairs["size"] / 2
         too_deep = pairs["overlap"] > IMPACT * rates.AIM * pairs["tolerance"]
         return bool((may_have_passed | too_deep).any())

@@ -48,6 +48,7 @@ class BroadPhase:
 
     def __init__(self, bodies: np.ndarray) -> None:
         self.excluded = np.zeros(0, np.int64)  # the sorted keys of pairs that must not collide
+        self.tangled = self.excluded  # and of those that must not until they have parted
         self._layers, self._masks = bodies["layers"].copy(), bodies["mask"].copy()
         self._searches = 0
         self._found = np.zeros(0, np.int64)
@@ -67,7 +68,7 @@ class BroadPhase:
         wanted = dynamic[a] | dynamic[b]
         for own, other in (a, b), (b, a):
             wanted &= self._layers[own] & self._masks[other] != 0
-        return without(key(a, b)[wanted], self.excluded)
+        return without(without(key(a, b)[wanted], self.excluded), self.tangled)
 
     def update(self, bodies: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """The sorted keys of all pairs, given those that there were before bodies rebounded."""
