@@ -11,3 +11,10 @@ def unregister() -> None:
     from . import addon
 
     addon.unregister()
+
+
+def glTF2ExportUserExtension() -> object:
+    """Blender's glTF exporter looks for this name on each add-on's root module."""
+    from .addon.operators.exporting import GltfExtension
+
+    return GltfExtension()

@@ -20,6 +20,7 @@ LAYERS = [
     ["addon.read"],
     ["addon.write"],
     ["addon.export"],
+    ["addon.importers"],
     ["addon.api"],
     ["addon.operators"],
     ["addon.ui", "addon.cli"],

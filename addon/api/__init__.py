@@ -20,6 +20,7 @@ from .collision_layers import add_layer, layers, remove_layer, set_layers
 from .exporting import export, export_collection
 from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
+from .importing import Import, import_file
 from .joints import add_joint
 from .keeping import keep, keep_nothing
 from .links import lay_chain
@@ -55,6 +56,7 @@ __all__ = [
     "Cancelled",
     "Export",
     "Finding",
+    "Import",
     "KilnError",
     "RagdollReport",
     "Recipe",
@@ -80,6 +82,7 @@ __all__ = [
     "find_body",
     "fit",
     "fix",
+    "import_file",
     "import_model",
     "is_stale",
     "joint_matrix",

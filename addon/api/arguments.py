@@ -1,10 +1,13 @@
 """Checks on what the verbs are given, made before anything is changed."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 import bpy
 
 from ...physics_core.errors import KilnError
+from ...physics_core.files import PathLike
 
 Objects = Iterable[bpy.types.Object]
 Scene = bpy.types.Scene
@@ -27,3 +30,9 @@ def chosen(value: str, items: list[tuple], noun: str) -> str:
     if str(value).upper() not in identifiers:
         raise KilnError(f'There is no {noun} "{value}"; choose from {", ".join(identifiers)}')
     return value.upper()
+
+
+def absolute(path: PathLike) -> Path:
+    if os.fspath(path).startswith("//") and not bpy.data.filepath:
+        raise KilnError(f'"{path}" starts from the .blend, which is not saved; save it first')
+    return Path(os.path.abspath(bpy.path.abspath(os.fspath(path))))

@@ -1,15 +1,14 @@
 """Exports, and those that a collection remembers."""
 
-import os
-from pathlib import Path
+from collections.abc import Iterable
 
 import bpy
 
 from ...physics_core.errors import KilnError
-from ...physics_core.files import PathLike
-from ...physics_core.formats.catalog import TARGETS, target_for
+from ...physics_core.files import PathLike, make_folder
+from ...physics_core.formats.catalog import ENDINGS, TARGETS, file_at, target_for
 from ..export.running import Export, run
-from .arguments import Objects, Scene
+from .arguments import Objects, Scene, absolute
 
 
 def export(
@@ -19,13 +18,15 @@ def export(
     objects: Objects | None = None,
     each: bool = False,
     takes: bool = True,
+    keep: Iterable[PathLike] = (),
     scene: Scene | None = None,
 ) -> Export:
     """Writes the scene, or `objects` and all that belongs to them, whole or not at all.
 
-    With `each`, every asset gets a file of its own name in the folder `path`.
+    With `each`, every asset gets a file of its own name in the folder `path`. It is refused if
+    it would write over one of the files in `keep`.
     """
-    scene, place = scene or bpy.context.scene, _absolute(path)
+    scene, place = scene or bpy.context.scene, absolute(path)
     if each:
         if not target or target.lower() not in TARGETS:
             raise KilnError(f"A folder does not tell the target; name one of {', '.join(TARGETS)}")
@@ -35,7 +36,7 @@ def export(
         chosen = [objects] if isinstance(objects, bpy.types.Object) else list(objects)
         if not chosen:
             raise KilnError("There is nothing to export; select some objects")
-    return run(scene, target_for(place, target), place, chosen, each, takes)
+    return run(scene, target_for(place, target), place, chosen, each, takes, keep)
 
 
 def export_collection(collection: bpy.types.Collection, *, scene: Scene | None = None) -> Export:
@@ -46,16 +47,12 @@ def export_collection(collection: bpy.types.Collection, *, scene: Scene | None =
     objects = None if collection == scene.collection else list(collection.all_objects)
     if settings.scope == "SELECTION":
         objects = [ob for ob in collection.all_objects if ob.select_get()]
-    target, path = TARGETS[settings.target.lower()], _absolute(settings.path)
-    if each := settings.scope == "ASSETS":
-        path = path.parent if path.name.lower().endswith(target.endings) else path
-    else:
-        path = target.file_at(path, collection.name if objects is not None else scene.name)
+    target, path = TARGETS[settings.target.lower()], absolute(settings.path)
+    if (each := settings.scope == "ASSETS") and path.name.lower().endswith(ENDINGS):
+        path = path.parent
+    if each or settings.path.endswith(("/", "\\")):
+        make_folder(path)
+    if not each:
+        path = file_at(target, path, collection.name if objects is not None else scene.name)
     takes = settings.use_takes
     return export(path, target.name, objects=objects, each=each, takes=takes, scene=scene)
-
-
-def _absolute(path: PathLike) -> Path:
-    if os.fspath(path).startswith("//") and not bpy.data.filepath:
-        raise KilnError(f'"{path}" starts from the .blend, which is not saved; save it first')
-    return Path(os.path.abspath(bpy.path.abspath(os.fspath(path))))

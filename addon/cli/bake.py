@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from .command import Command, Task, ending, number_type, progress_line
+from .command import Command, Task, number_type, progress_line
 
 LAST_FRAME = 1_048_574  # Blender's
 
@@ -56,11 +56,11 @@ def _run(task: Task, options: argparse.Namespace) -> None:
 
     from .. import api
     from ..api.baking import bake_to_save
-    from .documents import IMPORTERS, save_blend
+    from .documents import save_blend
     from .meshes import set_up_meshes
 
     scene = bpy.context.scene
-    if ending(task.source) in IMPORTERS:
+    if task.only_meshes:
         set_up_meshes(scene)
         task.warn("The file holds no physics, so its meshes were made dynamic bodies")
     if options.quality:

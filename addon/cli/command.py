@@ -13,6 +13,7 @@ from typing import Any
 from ...physics_core import files
 
 KILN_ENDING = ".kiln.json"
+FOLDER = ("",)  # as endings: each input's result is a folder
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Task:
 
     source: Path
     target: Path | None = None
+    only_meshes: bool = False  # the input does not say what moves
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
@@ -44,6 +46,8 @@ class Command:
     run: Callable[[Task, argparse.Namespace], None]
     add_arguments: Callable[[argparse.ArgumentParser], None] = lambda parser: None
     endings: tuple[str, ...] = ()  # of OUT; results in a folder get the first. None: it has no OUT
+    # Those of them that the other arguments allow, or FOLDER.
+    choose_endings: Callable[[argparse.Namespace], tuple[str, ...]] | None = None
 
 
 def ending(path: Path) -> str:

@@ -6,21 +6,10 @@ import bpy
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
-from ...physics_core.formats import kiln_json
 from .. import api, register
+from ..api.importing import ENDINGS
 from ..export.scenery import blender_doing
-from .command import KILN_ENDING, Task, ending
-
-IMPORTERS = {
-    ".glb": bpy.ops.import_scene.gltf,
-    ".gltf": bpy.ops.import_scene.gltf,
-    ".fbx": bpy.ops.import_scene.fbx,
-    ".obj": bpy.ops.wm.obj_import,
-    ".ply": bpy.ops.wm.ply_import,
-    ".stl": bpy.ops.wm.stl_import,
-    ".abc": bpy.ops.wm.alembic_import,
-    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), bpy.ops.wm.usd_import),
-}
+from .command import Task, ending
 
 
 def open_input(task: Task, allow_scripts: bool) -> None:
@@ -29,19 +18,14 @@ def open_input(task: Task, allow_scripts: bool) -> None:
     kind = ending(task.source)
     if kind.rstrip("0123456789") == ".blend":  # Blender's backups are .blend1 and so on
         _open_blend(task, allow_scripts)
-    elif kind in (KILN_ENDING, ".json"):
-        model = kiln_json.load(task.source)
+    elif kind in (".json", *ENDINGS):
         _open_empty()
-        for warning in api.import_model(model):
-            task.warn(warning)
-    elif kind in IMPORTERS:
-        _open_empty()
-        with blender_doing(f'Cannot read "{task.source}", which may be cut off or damaged'):
-            IMPORTERS[kind](filepath=str(task.source.absolute()))
-        if not bpy.context.scene.objects:
-            raise KilnError(f'There is nothing in "{task.source}": it may be cut off or damaged')
+        imported = api.import_file(task.source)
+        task.only_meshes = not imported.has_bodies
+        for loss in imported.losses:
+            task.warn(str(loss))
     else:
-        known = ", ".join((".blend", KILN_ENDING, *IMPORTERS))
+        known = ", ".join((".blend", *ENDINGS))
         raise KilnError(f'Cannot read "{task.source}": Kiln reads {known}')
     if api.can_adopt():
         for note in api.adopt().notes:

@@ -12,13 +12,14 @@ from typing import NoReturn
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
-from . import bake, check, fit, ragdoll
-from .command import Command, Task, save_report, stem
+from . import bake, check, export, fit, ragdoll
+from .command import FOLDER, Command, Task, save_report, stem
 
 COMMANDS: dict[str, Command] = {
     "bake": bake.COMMAND,
     "fit": fit.COMMAND,
     "ragdoll": ragdoll.COMMAND,
+    "export": export.COMMAND,
     "check": check.COMMAND,
 }
 
@@ -56,7 +57,7 @@ def _parser() -> argparse.ArgumentParser:
         )
         own.set_defaults(command=command, refuse=own.error)
         own.add_argument(
-            "inputs", nargs="+", type=Path, metavar="IN", help="a .blend, .kiln.json or mesh file"
+            "inputs", nargs="+", type=Path, metavar="IN", help="a .blend, physics or mesh file"
         )
         if command.endings:
             what = f"a {' or '.join(command.endings)} file; with several inputs, a folder"
@@ -72,10 +73,13 @@ def _parser() -> argparse.ArgumentParser:
 def _tasks(options: argparse.Namespace) -> list[Task]:
     """Pairs each input with its output, and refuses a call that would write over another file."""
     sources, endings = options.inputs, options.command.endings
+    if options.command.choose_endings:
+        endings = options.command.choose_endings(options)
+    options.to_folder = endings == FOLDER
     written = [options.report] if options.report else []
     if not endings:
         tasks = [Task(source) for source in sources]
-    elif len(sources) > 1 or os.path.isdir(options.output):
+    elif len(sources) > 1 or (os.path.isdir(options.output) and not options.to_folder):
         tasks = [Task(path, options.output / (stem(path) + endings[0])) for path in sources]
         written += [task.target for task in tasks]
     elif options.output.name.lower().endswith(endings):
@@ -110,7 +114,7 @@ def _run(tasks: Sequence[Task], options: argparse.Namespace, started: float) -> 
     for task in tasks:
         try:
             files.check_readable(task.source)
-            if task.target:
+            if task.target and not options.to_folder:
                 files.check_writable(task.target)
             from .documents import open_input
 

@@ -6,6 +6,7 @@ import bpy
 from mathutils import Vector
 
 from .. import api
+from ..properties.objects import role_of
 
 
 def set_up_meshes(scene: bpy.types.Scene) -> None:
@@ -15,6 +16,7 @@ def set_up_meshes(scene: bpy.types.Scene) -> None:
     otherwise fixed, as a floor is.
     """
     meshes = [ob for ob in scene.objects if ob.type == "MESH" and ob.visible_get()]
+    meshes = [ob for ob in meshes if role_of(ob) != "PART"]  # those had Unreal's names
     tops = dict.fromkeys(map(_top, meshes))
     api.add_bodies(list(tops))
     if parts := [ob for ob in meshes if ob not in tops]:

@@ -1,10 +1,11 @@
 """What is to be seen, as FBX."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import bpy
 
@@ -63,8 +64,17 @@ def _steady_ids() -> Iterator[None]:
 
     for table in "_keys_to_uuids", "_uuids_to_keys":
         getattr(fbx_utils, table, {}).clear()
-    fbx_utils.hash = steady
-    try:
+    with patch.object(fbx_utils, "hash", steady, create=True):
         yield
-    finally:
-        del fbx_utils.hash
+
+
+@contextmanager
+def named(names: Mapping[bpy.types.Object, str]) -> Iterator[None]:
+    """Meanwhile objects have these names in FBX files, though others have them in the .blend."""
+    from io_scene_fbx import fbx_utils
+
+    own = fbx_utils.get_blenderID_name
+    with patch.object(
+        fbx_utils, "get_blenderID_name", lambda block: names.get(block) or own(block)
+    ):
+        yield

@@ -1,5 +1,6 @@
 """Runs an export: reads the scene once, and has the target's module write each file."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
@@ -31,7 +32,13 @@ class Export:
 
 
 def run(
-    scene: Scene, target: Target, path: Path, chosen: list[Object] | None, each: bool, takes: bool
+    scene: Scene,
+    target: Target,
+    path: Path,
+    chosen: list[Object] | None,
+    each: bool,
+    takes: bool,
+    keep: Iterable[files.PathLike],
 ) -> Export:
     """With `each`, the files take their assets' names, and the folder and ending of `path`."""
     ending = path.name[-len(next(e for e in target.endings if path.name.lower().endswith(e))) :]
@@ -50,7 +57,7 @@ def run(
             losses.add(warning)
         models = [reading.model]
         if each or chosen is not None:
-            models = _split(reading.model, list(groups.values()), owners, losses)
+            models = parted(reading.model, list(groups.values()), owners, losses)
         if each and chosen is None:
             _note_strays(reading.model, models, losses)
         for (stem, members), model in zip(groups.items(), models, strict=True):
@@ -70,6 +77,9 @@ def run(
             )
             write(job)
         written = tuple(path.parent / name for name in files.contents(folder))
+        for kept in keep:
+            if any(file.exists() and file.samefile(kept) for file in written):
+                raise KilnError(f'The export would write over "{kept}"; give it another name')
     return Export(written, tuple(losses))
 
 
@@ -82,7 +92,7 @@ def _assets_at_origin(scene: Scene, objects: list[Object], undo: ExitStack) -> d
     return {names.unique(asset.main.name): asset.objects for asset in assets}
 
 
-def _split(model: Model, groups: list[list[Object]], owners: dict, losses: Losses) -> list[Model]:
+def parted(model: Model, groups: list[list[Object]], owners: dict, losses: Losses) -> list[Model]:
     homes = {ob: index for index, group in enumerate(groups) for ob in group}
 
     def group_of(id: str) -> int | None:

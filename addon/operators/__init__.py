@@ -5,9 +5,33 @@ from contextlib import suppress
 
 import bpy
 
-from . import baking, bodies, checks, colliders, files, jobs, joints, materials, takes, world
+from . import (
+    baking,
+    bodies,
+    checks,
+    colliders,
+    exporting,
+    files,
+    jobs,
+    joints,
+    materials,
+    takes,
+    world,
+)
 
-_MODULES = (bodies, materials, joints, world, jobs, baking, takes, files, colliders, checks)
+_MODULES = (
+    bodies,
+    materials,
+    joints,
+    world,
+    jobs,
+    baking,
+    takes,
+    files,
+    exporting,
+    colliders,
+    checks,
+)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [operator for module in _MODULES for operator in module.CLASSES]

@@ -20,9 +20,11 @@ SCOPES = [
 
 
 class KilnCollection(bpy.types.PropertyGroup):
-    target: choice("Target", "The engine or format", TARGET_ITEMS, "KILN")
+    target: choice("Target", "The engine or format", TARGET_ITEMS, "GLTF")
     scope: choice("Scope", "What goes into a file", SCOPES, "ALL")
     use_takes: flag("Takes", "Export the takes as clips, with their events", True)
     path: text(
         "Path", "A file or a folder", subtype="FILE_PATH", options={"PATH_SUPPORTS_BLEND_RELATIVE"}
     )
+    # Only the scene's own collection uses this one.
+    in_gltf_dialog: flag("Kiln Physics", "Add Kiln's bodies, shapes and joints to the file", True)

@@ -27,7 +27,7 @@ class Reading:
 
 def read_scene(scene: bpy.types.Scene) -> Reading:
     """The scene must show its set-up, not a take."""
-    empty = _settings(scene)  # refuses a bad frame range before any frame is stepped through
+    empty = settings_of(scene)  # refuses a bad frame range before any frame is stepped through
     cast = Cast(scene)
     with staged(scene, cast.objects, scene.frame_start) as stage:
         gravity: Any = tuple(map(typed, scene.kiln.gravity))
@@ -58,7 +58,7 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
     return Reading(model, tuple(reader.warnings), puppets)
 
 
-def _settings(scene: bpy.types.Scene) -> Model:
+def settings_of(scene: bpy.types.Scene) -> Model:
     settings = scene.kiln
     custom = settings.quality == "CUSTOM"
     return Model(

@@ -6,6 +6,7 @@ from . import (
     baking,
     bodies,
     colliders,
+    exporting,
     fit_status,
     gizmos,
     heat_map,
@@ -31,11 +32,12 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *map(in_physics_tab, _OBJECT_PANELS),
         *colliders.CLASSES,
         *world.CLASSES,
+        *exporting.CLASSES,
         *gizmos.CLASSES,
         *joint_gizmos.CLASSES,
     ]
 )
-_SERVICES = (baking, hints, shapes, fit_status, heat_map, overlay, joint_swing, menus)
+_SERVICES = (baking, hints, shapes, fit_status, heat_map, overlay, joint_swing, menus, exporting)
 
 
 def register() -> None:

@@ -37,7 +37,12 @@ def _object_menu(menu: Any, _: Context) -> None:
 
 
 def _export_menu(menu: Any, _: Context) -> None:
+    menu.layout.operator("kiln.export", text="Kiln Physics for an Engine").browse = True
     menu.layout.operator("kiln.save_model", text="Kiln Physics (.kiln.json)")
+
+
+def _import_menu(menu: Any, _: Context) -> None:
+    menu.layout.operator("kiln.import_file", text="Kiln Physics (.kiln.json/.glb/.fbx)")
 
 
 def _overlay_popover(panel: Any, context: Context) -> None:
@@ -46,6 +51,7 @@ def _overlay_popover(panel: Any, context: Context) -> None:
 
 _ENTRIES = {
     "VIEW3D_MT_object": _object_menu,
+    "TOPBAR_MT_file_import": _import_menu,
     "TOPBAR_MT_file_export": _export_menu,
     "VIEW3D_PT_overlay_object": _overlay_popover,
 }

@@ -16,7 +16,6 @@ class KILN_PT_world(Folded, bpy.types.Panel):
         if settings.use_ground:
             layout.prop(settings, "ground_material")
         layout.prop(settings, "sleep")
-        layout.operator("kiln.save_model", text="Save as .kiln.json...", icon="EXPORT")
 
 
 class KILN_PT_world_layers(Folded, bpy.types.Panel):

@@ -41,10 +41,15 @@ def collider_mesh(
 def new_collider(name: str, mesh: bpy.types.Mesh, owner: Object, scene: bpy.types.Scene) -> Object:
     part = bpy.data.objects.new(name, mesh)
     link_beside(part, owner, scene)
-    part.parent, part.kiln.role, part.hide_render = owner, "PART", True
+    part.parent, part.kiln.role = owner, "PART"
+    out_of_sight(part)
+    return part
+
+
+def out_of_sight(part: Object) -> None:
+    part.hide_render, part.display_type = True, "WIRE"
     for ray in _RAYS:  # or a rendered viewport would show it
         setattr(part, f"visible_{ray}", False)
-    return part
 
 
 def link_beside(ob: Object, other: Object, scene: bpy.types.Scene) -> None:

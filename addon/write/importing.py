@@ -1,6 +1,7 @@
 """A Model as editable objects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -30,6 +31,7 @@ from ...physics_core.model.values import samples
 from ..read import transforms
 from ..read.bodies import KEYABLE
 from ..read.tracks import frame_rate
+from .colliders import out_of_sight
 from .curves import CONSTANT, LINEAR, add_curves, own_channelbag
 from .joints import import_joint
 from .layers import layer_bits
@@ -41,25 +43,41 @@ _SLAB = Compound((Child(Box((1000.0, 1000.0, 10.0)), Pose((0.0, 0.0, -5.0))),))
 _LAST_FRAME = 1_048_574  # Blender's
 
 
-def add_model(scene: bpy.types.Scene, model: Model) -> tuple[str, ...]:
+def add_model(
+    scene: bpy.types.Scene, model: Model, hosts: Mapping[str, bpy.types.Object] | None = None
+) -> tuple[str, ...]:
+    """`hosts` are objects, in place and unscaled, that become the Compound bodies of those ids.
+
+    With them, the scene keeps its own settings.
+    """
     if model.frame_start < 0 or model.frame_end > _LAST_FRAME:
         raise KilnError(f"Blender's frames run from 0 to {_LAST_FRAME:,}; move the Model's there")
-    before = _blocks()
+    with all_or_nothing(scene):
+        return _Importer(scene, model, hosts).run()
+
+
+@contextmanager
+def all_or_nothing(scene: bpy.types.Scene) -> Iterator[None]:
+    """If the block fails, what it has added to the file is removed."""
+    before, layers = _blocks(), len(scene.kiln.layers)
     try:
-        return _Importer(scene, model).run()
+        yield
     except BaseException:
         bpy.data.batch_remove(_blocks() - before)
+        for index in reversed(range(layers, len(scene.kiln.layers))):
+            scene.kiln.layers.remove(index)
         raise
 
 
 def _blocks() -> set[bpy.types.ID]:
-    data = bpy.data
-    return {*data.objects, *data.meshes, *data.materials, *data.actions, *data.collections}
+    kinds = "objects meshes materials actions collections armatures images cameras lights curves"
+    return {block for kind in kinds.split() for block in getattr(bpy.data, kind)}
 
 
 class _Importer:
-    def __init__(self, scene: bpy.types.Scene, model: Model) -> None:
+    def __init__(self, scene: bpy.types.Scene, model: Model, hosts: Mapping | None) -> None:
         self._scene, self._model = scene, model
+        self._hosts, self._takes_settings = hosts or {}, hosts is None
         self._unit = transforms.unit_scale(scene)
         self._collection = bpy.data.collections.new("Kiln Model")
         self._warnings: list[str] = []
@@ -75,7 +93,10 @@ class _Importer:
         objects = {name: self._add_body(body) for name, body in bodies.items()}
         for joint in model.joints:
             self._add_joint(joint, bodies, objects)
-        self._set_scene(ground)
+        if self._takes_settings:
+            self._set_scene()
+        if ground:
+            self._set_ground(ground)
         self._scene.collection.children.link(self._collection)
         self._scene.frame_set(model.frame_start)
         return tuple(self._warnings)
@@ -85,7 +106,7 @@ class _Importer:
         meets_all = body.mask is None and set(body.layers) >= set(self._model.layers)
         return meets_all and level if isinstance(body.shape, Plane) else False
 
-    def _set_scene(self, ground: Body | None) -> None:
+    def _set_scene(self) -> None:
         scene, model, settings = self._scene, self._model, self._scene.kiln
         scene.frame_start, scene.frame_end = model.frame_start, model.frame_end
         if frame_rate(scene) != model.frame_rate:
@@ -94,10 +115,12 @@ class _Importer:
         settings.quality = "CUSTOM" if model.tolerance else model.quality.upper()
         settings.tolerance, settings.sleep = model.tolerance or settings.tolerance, model.sleep
         self._set(settings, "gravity", model.gravity, tuple)
-        if ground:
-            settings.use_ground = True
-            settings.ground_height = samples(ground.position)[0][2] / self._unit
-            settings.ground_material = self._own_material(ground.material)
+
+    def _set_ground(self, ground: Body) -> None:
+        settings = self._scene.kiln
+        settings.use_ground = True
+        settings.ground_height = samples(ground.position)[0][2] / self._unit
+        settings.ground_material = self._own_material(ground.material)
 
     def _own_material(self, material: Material | None) -> bpy.types.Material | None:
         return None if material in (None, Material()) else self._material(material)
@@ -123,8 +146,10 @@ class _Importer:
 
     def _add_object(self, name: str, shape: Shape, role: str) -> bpy.types.Object:
         compound = isinstance(shape, Compound)
-        ob = bpy.data.objects.new(name, None if compound else self._mesh(name, shape))
-        self._collection.objects.link(ob)
+        ob = host = self._hosts.get(name) if role == "BODY" else None
+        if not ob:
+            ob = bpy.data.objects.new(name, None if compound else self._mesh(name, shape))
+            self._collection.objects.link(ob)
         ob.rotation_mode, ob.kiln.role = "QUATERNION", role
         collider = ob.kiln.collider
         collider.shape = type(shape).__name__.upper()
@@ -141,6 +166,8 @@ class _Importer:
             part.parent, part.rotation_quaternion = ob, child.pose.rotation
             part.location = np.divide(child.pose.position, self._unit)
             part.kiln.collider.material = child.material and self._material(child.material)
+            if host:
+                out_of_sight(part)
         return ob
 
     def _mesh(self, name: str, shape: Shape) -> bpy.types.Mesh:
@@ -166,8 +193,9 @@ class _Importer:
             self._warnings.append(f'The endless plane "{body.id}" became a slab 1 km across')
         with naming(f'Body "{body.id}"'):
             ob = self._add_object(body.id, shape, "BODY")
-        self._set(ob, "location", body.position, lambda position: np.divide(position, unit))
-        self._set(ob, "rotation_quaternion", self._by_frame(body.rotation), tuple)
+        if body.id not in self._hosts or Track in (type(body.position), type(body.rotation)):
+            self._set(ob, "location", body.position, lambda position: np.divide(position, unit))
+            self._set(ob, "rotation_quaternion", self._by_frame(body.rotation), tuple)
         ob.kiln.collider.material = self._own_material(body.material)
         settings = ob.kiln.body
         for name in KEYABLE:

@@ -83,7 +83,7 @@ class _Converter:
         if isinstance(shape, Plane):
             if self._target.holds_kind(Plane):
                 return shape
-            shape = Compound((stand_ins.slab(shape, notes.append),))
+            shape = Compound((stand_ins.slab(Pose(), notes.append),))
         parts = [
             part
             for child in children_of(shape)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING, dataclass, field
 from typing import Any
 
 from ..errors import KilnError
@@ -44,7 +44,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 class Item:
     """A value and its place. One that is absent is false, and has no fields and no items."""
 
-    value: Any
+    value: Any = field(compare=False)
     place: str = ""
 
     def __bool__(self) -> bool:

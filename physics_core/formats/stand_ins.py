@@ -26,7 +26,6 @@ from ..model import (
     Joint,
     Mesh,
     PlanarJoint,
-    Plane,
     Pose,
     PrismaticJoint,
     PulleyJoint,
@@ -36,8 +35,9 @@ from ..model import (
     WheelJoint,
 )
 from ..model.mobility import moved_masses, six_freedoms
-from ..model.surfaces import PLANE_REACH, placed, polytope, surface
+from ..model.surfaces import PLANE_REACH, polytope, surface
 from ..model.values import samples
+from .linkage import inside
 from .targets import Target
 
 Note = Callable[[str], None]
@@ -65,29 +65,34 @@ def held_parts(child: Child, dynamic: bool, target: Target, note: Note) -> list[
     return [child if shape is child.shape else replace(child, shape=shape)]
 
 
-def slab(_: Plane, note: Note) -> Child:
+def slab(plane: Pose, note: Note) -> Child:
     note(f"Replaced an endless plane with a slab {2 * PLANE_REACH:g} m across")
-    return _SLAB
+    return _inside(Child(_SLAB.shape, plane), _SLAB)
+
+
+def as_hull(mesh: Mesh) -> Hull | None:
+    """If it is closed and convex."""
+    vertices, triangles = surface(mesh)
+    if open_edges(weld(vertices, triangles, 1e-6 * float(np.ptp(vertices)))[1]).any():
+        return None
+    hull = convex_hull(vertices)
+    full = abs(volume(vertices, triangles)) > (1 - 1e-5) * volume(hull.vertices, hull.triangles)
+    return Hull(hull.vertices) if full else None
 
 
 def _convex_parts(mesh: Mesh, note: Note) -> tuple[Child, ...]:
-    vertices, triangles = surface(mesh)
-    hull = convex_hull(vertices)
-    size = float(np.ptp(vertices, axis=0).max())
     if mesh.triangle_materials is not None or mesh.thickness:
         note("Left out a triangle mesh's thickness and the materials of its faces")
-    closed = not open_edges(weld(vertices, triangles, 1e-6 * size)[1]).any()
-    whole = volume(hull.vertices, hull.triangles)
-    if closed and abs(volume(vertices, triangles)) > (1 - 1e-5) * whole:
-        return (Child(Hull(hull.vertices)),)
+    if isinstance(mesh.vertices, Track):
+        note("Kept only the first value of a mesh's vertices")
+    if hull := as_hull(mesh):
+        return (Child(hull),)
     note("Replaced a triangle mesh with convex parts")
-    return fit(vertices, triangles, Recipe("parts")).colliders
+    return fit(*surface(mesh), Recipe("parts")).colliders
 
 
 def _inside(outer: Child, inner: Child) -> Child:
-    position = placed(np.array(inner.pose.position), outer.pose)
-    rotation = quaternions.multiply(outer.pose.rotation, inner.pose.rotation)
-    return Child(inner.shape, Pose(tuple(position), tuple(rotation)), outer.material)
+    return Child(inner.shape, inside(outer.pose, inner.pose), outer.material)
 
 
 def as_six_axis(joint: Joint, note: Note) -> SixAxisJoint | None:

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..model import Child, Compound, Joint, Model, Pose
-from .names import FileNames
 
 # How to bake is no part of an asset, so no target is expected to hold it.
 BAKE_SETTINGS = ("frame_rate", "frame_start", "frame_end", "quality", "tolerance", "sleep")
@@ -90,14 +88,6 @@ class Target:
     moving_meshes: bool = False  # whether a dynamic body may have a triangle mesh
     max_hull_vertices: int | None = None
     reserved: str = ""  # a regular expression for the characters that its names cannot have
-
-    def file_at(self, path: Path, name: str) -> Path:
-        """The path with one of its endings or, if that is a folder, the file `name` in it."""
-        if path.is_dir():
-            return path / (FileNames().unique(name) + self.endings[0])
-        if path.name.lower().endswith(self.endings):
-            return path
-        return path.with_name(path.name + self.endings[0])
 
     def holds_kind(self, kind: type) -> bool:
         return self.holds is None or kind in self.holds or kind in _ALWAYS_HELD
