@@ -8,7 +8,7 @@ import numpy as np
 from ...errors import KilnError
 from ...geometry import matrices, quaternions
 from ...geometry.topology import joined, weld
-from ...model import Box, Capsule, Child, Cylinder, Hull, Mesh, Plane, Pose, Shape, Sphere, limits
+from ...model import Box, Capsule, Cylinder, Hull, Mesh, Plane, Pose, Shape, Sphere, limits
 from ...model.surfaces import surface
 from ...model.values import between, flag, integer, positive, text, tuple_of
 from ..json_text import Item

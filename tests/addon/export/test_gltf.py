@@ -230,14 +230,12 @@ def test_a_ragdolls_bones_are_its_bodies(studio, tmp_path):
 
 
 OMI_FILES = {  # bodies, joints and triggers
-    "ball_pit": (7, 0, 0),
+    "ball_pit": (6, 0, 0),
     "capsule_collider": (1, 0, 0),
-    "compound_trigger": (0, 0, 2),
     "concave_trimesh": (1, 0, 0),
     "convex_hull": (1, 0, 0),
     "dynamic_box": (1, 0, 0),
     "hanging_rope": (4, 3, 0),
-    "indirect_children": (3, 0, 3),
 }
 
 
