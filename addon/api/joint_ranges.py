@@ -65,7 +65,7 @@ def handles_of(joint: PlacedJoint) -> list[Handle]:
     handles = [
         Handle(name, partial(_on_way, way, radius), way.turns, way.axis, way.limits[1:])
         for way in WAYS_OF[settings.type]
-        if way.range_in(settings)
+        if (ends := way.range_in(settings)) and ends[0] != ends[1]
         for name in way.limits[1:]
     ]
     if settings.type == "BALL" and settings.use_swing_limit:

@@ -45,7 +45,7 @@ def add_joint(
         new, solids = as_bodies(scene, objects)
         held, *others = _held_first(objects, new, solids)
         holder = others[0] if others else None
-        if type == "RACK" and solids[held].size.max() < solids[holder].size.max():
+        if holder and _other_way_round(type, held, holder, solids):
             held, holder = holder, held
         for ob in objects if type in (*_BEARINGS, "PULLEY") else [held]:
             if ob in new or not (can_be(ob, "DYNAMIC") or can_be(ob, "ANIMATED")):
@@ -104,6 +104,14 @@ def _mount(ob: bpy.types.Object, frame: np.ndarray, parent: Any) -> None:
     ob.matrix_basis, ob.parent = Matrix(frame.tolist()), parent
     if parent:
         ob.matrix_parent_inverse = parent.matrix_world.inverted()
+
+
+def _other_way_round(type: str, held: Any, holder: Any, solids: dict) -> bool:
+    """A rack is longer than its pinion, and of two that can fall the lower hangs from the upper."""
+    if type == "RACK":
+        return solids[held].size.max() < solids[holder].size.max()
+    higher = solids[held].center[2] > solids[holder].points[:, 2].max()
+    return type == "DISTANCE" and higher and can_be(holder, "DYNAMIC")
 
 
 def _is_held(ob: bpy.types.Object, scene: Scene) -> bool:

@@ -22,7 +22,11 @@ _FLIP_Y = np.diag([1.0, -1.0, 1.0, 1.0])
 
 def is_used(ob: bpy.types.Object) -> bool:
     """Whether the joint may be on at some time."""
-    return ob.kiln.joint.enabled or "kiln.joint.enabled" in animated_paths(ob)
+    return ob.kiln.joint.enabled or is_switched(ob)
+
+
+def is_switched(ob: bpy.types.Object) -> bool:
+    return "kiln.joint.enabled" in animated_paths(ob)
 
 
 def joint_frames(matrices: np.ndarray, axes: list[str]) -> np.ndarray:

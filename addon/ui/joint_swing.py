@@ -24,7 +24,7 @@ from .events import RELOADS, Handlers
 from .joint_settings import label_of
 from .overlay import nudged_projection
 
-_COLOR, _OPACITY = np.array([1.0, 0.55, 0.1]), 0.75
+_COLOR, _OPACITY = np.array([1.0, 0.55, 0.1]), 0.35
 _LIGHT = np.array([0.36, -0.48, 0.8])
 
 _batches: dict[int, Any] = {}  # by the joint's session_uid
@@ -132,11 +132,12 @@ def _draw() -> None:
         way = swing.way if swinging_ways(ob.kiln.joint) else None
         _batches[ob.session_uid] = _batch(shader, ghost_of(scene, ob, swing.share, way))
     gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.face_culling_set("BACK")
     with gpu.matrix.push_pop_projection():
         gpu.matrix.load_projection_matrix(nudged_projection(context.region_data))
-        _batches[ob.session_uid].draw(shader)
+        for test in "NONE", "LESS_EQUAL":  # so what is behind other things is fainter
+            gpu.state.depth_test_set(test)
+            _batches[ob.session_uid].draw(shader)
     gpu.state.face_culling_set("NONE")
     gpu.state.depth_test_set("NONE")
     gpu.state.blend_set("NONE")

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ..properties.joints import JOINT_TYPES, TIED, TWO_ENDED
-from ..read.joints import is_used
+from ..read.joints import is_switched, is_used
 from .bodies import active_role
 from .joint_settings import draw_settings
 from .joint_swing import draw_slider
@@ -39,6 +39,8 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
             layout.row().prop(joint, "axis", expand=True)
         if joint.body_a:
             layout.prop(joint, "collide")
+        if joint.type not in TWO_ENDED and is_switched(context.object):
+            layout.prop(joint, "grab")
         draw_slider(layout, context)
         draw_settings(layout, joint)
         layout.operator("kiln.copy_settings", icon="DUPLICATE")
@@ -66,7 +68,6 @@ class KILN_PT_joint_start(Folded, bpy.types.Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         layout.column().prop(context.object.kiln.joint, "start_offset", text="Offset")
         layout.column().prop(context.object.kiln.joint, "start_rotation", text="Rotation")
-        layout.prop(context.object.kiln.joint, "grab")
 
 
 PANELS = (KILN_PT_joint, KILN_PT_joint_start)

@@ -60,7 +60,7 @@ def drive(way: Any, targets: dict[int, float], top_speed: float) -> None:
 
 
 def build() -> None:
-    stage(260, 18, (17, -19, 11), (1.5, -1.5, 3.2))
+    stage(260, 18, (19, -21, 11), (1.3, -1.3, 3.9))
     mast = place(truss("Mast", 0.7, 0, HEIGHT, Matrix()), (0, 0, 0), YELLOW)
     footing = place(box("Footing", (1.8, 1.8, 0.4)), (0, 0, 0.2), (0.6, 0.6, 0.6))
     make([mast, footing], "FIXED", "BOX", "steel")
@@ -89,7 +89,7 @@ def build() -> None:
     stretch.target, stretch.rest_length, stretch.volume = rope.anchor, 1, "NO_VOLUME"
 
     load = body(box("Load", (1.1, 1.1, 1.0)), (0, -4, 0.5), (0.05, 0.3, 0.7), 600)
-    load.kiln.body.linear_damping = 0.6
+    magnet.kiln.body.linear_damping, magnet.kiln.body.angular_damping = 5, 3  # against swinging
     grip = join("FIXED", magnet, load, (0, -4, 3.875), 0.5)
     key(grip, "enabled", {1: False, PICK_UP: True, LET_GO: False})
 

@@ -62,6 +62,17 @@ def test_a_spring_sags_by_its_frequency(studio):
     assert studio.place(weight, 25)[2] == approx(-9.81 / (2 * math.tau) ** 2, rel=0.01)
 
 
+def test_a_keyed_rope_winches_up_the_lower_body(studio):
+    hook, weight = studio.box("Hook", 0.2, at=(0, 0, 3.6)), studio.box("Weight")
+    api.add_joint([hook], "FIXED")
+    rope = api.add_joint([hook, weight], "DISTANCE").kiln.joint
+    rope.tie, rope.use_length = "ROPE", True
+    studio.key(rope, "length", {1: 3, 25: 2})
+    api.bake(threads=1)
+    assert rope.body_b == weight
+    assert studio.place(weight, 13)[2] == approx(0.5, abs=0.005)
+
+
 def test_a_car_drives_straight_on_its_new_wheels(studio):
     studio.scene.frame_end = 73
     api.add_ground()
