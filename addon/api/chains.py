@@ -13,7 +13,7 @@ from ..read.cast import can_be
 from ..read.stage import staged
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen
-from .joints import as_bodies, join
+from .joints import as_bodies, home_of, join
 from .pivots import Solid, guess_frames, link_frame, tip_frame
 
 CHAIN_TYPES = [row for row in JOINT_TYPES if row[0] in ("BALL", "FIXED", "HINGE")]
@@ -53,18 +53,18 @@ def add_chain(
             objects.sort(key=_natural)
         elif order == "NEAREST":
             objects = _by_nearness(objects, links, solids)
-        joints = []
+        joints, home = [], home_of(objects[1], scene)
         for pair in pairwise(objects):
             holder, held = pair if pair[1] in links else pair[::-1]
             if holder in links and type != "HINGE":
                 frames = {"joint": link_frame(solids[held], solids[holder])}
             else:
                 frames = guess_frames(type, solids[held], solids[holder])
-            joints.append(join(scene, type, holder, held, solids, frames))
+            joints.append(join(home, type, holder, held, solids, frames))
         for pinned, end, inner in (pin_start, 0, 1), (pin_end, -1, -2):
             if pinned and (ob := objects[end]) in links:
                 frame = tip_frame(type, solids[ob], solids[objects[inner]])
-                joints.append(join(scene, type, None, ob, solids, {"joint": frame}))
+                joints.append(join(home, type, None, ob, solids, {"joint": frame}))
     return joints
 
 

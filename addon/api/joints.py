@@ -55,17 +55,17 @@ def add_joint(
             (holder, held), _BEARINGS.get(type, ()), ("joint", "anchor"), strict=False
         ):
             if can_be(ob, "DYNAMIC") and not _is_held(ob, scene):
-                join(scene, bearing, None, ob, solids, {"joint": frames[end]})
-        return join(scene, type, holder, held, solids, frames)
+                join(home_of(ob, scene), bearing, None, ob, solids, {"joint": frames[end]})
+        return join(home_of(held, scene), type, holder, held, solids, frames)
 
 
 def join(
-    scene: Scene, type: str, holder: Any, held: Any, solids: dict, frames: Frames
+    home: Any, type: str, holder: Any, held: Any, solids: dict, frames: Frames
 ) -> bpy.types.Object:
     """A joint with its markers and first settings. The scene must be staged on its first frame."""
-    joint = place_joint(scene, type, holder, held, frames["joint"], solids[held].size.max() / 4)
+    joint = place_joint(home, type, holder, held, frames["joint"], solids[held].size.max() / 4)
     for name in markers_of(joint.kiln.joint):
-        _mount(new_marker(joint, name), frames[name], held if name == "anchor" else None)
+        _mount(new_marker(joint, name, home), frames[name], held if name == "anchor" else None)
     start_settings(joint.kiln.joint, solids[held], solids.get(holder), frames)
     return joint
 
@@ -88,11 +88,10 @@ def as_bodies(scene: Scene, objects: list) -> tuple[list, dict[Any, Solid]]:
 
 
 def place_joint(
-    scene: Scene, type: str, holder: Any, held: Any, frame: np.ndarray, size: float
+    home: Any, type: str, holder: Any, held: Any, frame: np.ndarray, size: float
 ) -> bpy.types.Object:
-    homes = [home for home in held.users_collection if _is_open(home, scene)]
     name = f"{type.replace('_', '-').title()} {held.name}"
-    joint = new_joint_object(name, (*homes, scene.collection)[0])
+    joint = new_joint_object(name, home)
     joint.empty_display_size = size
     _mount(joint, frame, holder)  # so that it goes along when the cabinet is moved
     settings = joint.kiln.joint
@@ -143,6 +142,11 @@ def _held_first(objects: list, new: list, solids: dict) -> list:
     if firmness(first) != firmness(last):
         return sorted(objects, key=firmness)
     return objects[::-1] if solids[last].size.max() < 0.99 * solids[first].size.max() else objects
+
+
+def home_of(held: bpy.types.Object, scene: Scene) -> bpy.types.Collection:
+    """The collection for a body's joints."""
+    return next((home for home in held.users_collection if _is_open(home, scene)), scene.collection)
 
 
 def _is_open(collection: bpy.types.Collection, scene: Scene) -> bool:

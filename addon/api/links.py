@@ -89,7 +89,7 @@ def lay_chain(
             for holder, held, i in pairs:
                 axes = frames[min(i, number - 1)][:3, :3].T
                 frame = frame_along(pivots[i], axes[0 if type == "HINGE" else 2], axes)
-                place_joint(scene, type, holder, held, frame, length / number / 3)
+                place_joint(home, type, holder, held, frame, length / number / 3)
             laid += links
     return laid
 

@@ -21,12 +21,14 @@ def new_joint_object(name: str, collection: bpy.types.Collection) -> bpy.types.O
     return ob
 
 
-def new_marker(joint: bpy.types.Object, setting: str) -> bpy.types.Object:
+def new_marker(
+    joint: bpy.types.Object, setting: str, collection: bpy.types.Collection
+) -> bpy.types.Object:
     """An Empty for one of the joint's MARKERS."""
     ob = bpy.data.objects.new(f"{joint.name} {_MARKER_NAMES[setting]}", None)
     ob.empty_display_type, ob.show_in_front = "PLAIN_AXES", True
     ob.empty_display_size = joint.empty_display_size / 2
-    joint.users_collection[0].objects.link(ob)
+    collection.objects.link(ob)
     setattr(joint.kiln.joint, setting, ob)
     return ob
 
@@ -46,12 +48,17 @@ def import_joint(
     write_settings(settings, joint, unit, put)
     _mount(ob, bodies[0], joint.frame_a, unit)
     if settings.type in TWO_ENDED:
-        _mount(new_marker(ob, "anchor"), bodies[1], joint.frame_b, unit)
+        _mount(new_marker(ob, "anchor", collection), bodies[1], joint.frame_b, unit)
     else:
         settings.start_offset = start[:3, 3]
         settings.start_rotation = Matrix(start[:3, :3].tolist()).to_euler()
     for name in ("pulley_a", "pulley_b") if isinstance(joint, PulleyJoint) else ():
-        put(new_marker(ob, name), "location", getattr(joint, name), lambda at: np.divide(at, unit))
+        put(
+            new_marker(ob, name, collection),
+            "location",
+            getattr(joint, name),
+            lambda at: np.divide(at, unit),
+        )
     return ob
 
 

@@ -89,7 +89,8 @@ def build() -> None:
     stretch.target, stretch.rest_length, stretch.volume = rope.anchor, 1, "NO_VOLUME"
 
     load = body(box("Load", (1.1, 1.1, 1.0)), (0, -4, 0.5), (0.05, 0.3, 0.7), 600)
-    magnet.kiln.body.linear_damping, magnet.kiln.body.angular_damping = 5, 3  # against swinging
+    for name in "linear_damping", "angular_damping":  # against swinging, once it has come down
+        key(magnet.kiln.body, name, {PICK_UP: 0, PICK_UP + 10: 6})
     grip = join("FIXED", magnet, load, (0, -4, 3.875), 0.5)
     key(grip, "enabled", {1: False, PICK_UP: True, LET_GO: False})
 
