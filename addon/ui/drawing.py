@@ -14,6 +14,7 @@ from mathutils import Vector
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Plane, Shape
 from ..api.joint_ranges import placed_joint
+from ..properties.joints import markers_of
 from ..properties.objects import role_of
 from ..read import transforms
 from ..read.cast import body_of
@@ -60,15 +61,19 @@ def outline_of(shape: Shape) -> np.ndarray:
 
 def subjects_of(scene: Any, objects: Iterable[Any], focus: Vector) -> Subjects:
     """The objects' bodies and those bodies' joints: of too many, the nearest to `focus`."""
+    objects = list(objects)
     roles = {ob: role for ob in objects if (role := role_of(ob)) != "NONE"}
     bodies = {
         ob if role == "BODY" else body_of(ob) for ob, role in roles.items() if role != "JOINT"
     }
     bodies.discard(None)
     joints = {ob for ob, role in roles.items() if role == "JOINT"}
-    for ob in scene.objects if bodies else ():
-        joint = ob.kiln.joint if role_of(ob) == "JOINT" else None
-        if joint and (joint.body_a in bodies or joint.body_b in bodies) and is_used(ob):
+    ends = bodies | {ob for ob in objects if ob.type == "EMPTY" and ob not in roles}
+    for ob in scene.objects if ends else ():
+        if role_of(ob) != "JOINT":
+            continue
+        joint = ob.kiln.joint
+        if ends & {joint.body_a, joint.body_b, *markers_of(joint).values()} and is_used(ob):
             joints.add(ob)
 
     def nearest(found: set, count: int) -> list[Any]:

@@ -9,7 +9,9 @@ from kiln.addon import api
 from kiln.addon.api.joint_ranges import handles_of, placed_joint
 from kiln.addon.operators.joint_handles import nearest_value
 from kiln.addon.read.inputs import inputs_digest
+from kiln.addon.ui.drawing import subjects_of
 from kiln.addon.ui.joint_swing import ghost_of
+from mathutils import Vector
 from pytest import approx
 
 
@@ -66,6 +68,11 @@ def test_one_end_of_a_pulley_sinks_as_the_other_rises(studio):
     joint.kiln.joint.pulley_ratio = 2
     swung = places(joint, 0)
     assert (swung["A"][2], swung["B"][2]) == approx((2, -1))
+
+
+def test_a_rope_is_drawn_while_its_end_is_selected(studio):
+    rope = api.add_joint([studio.box()], "DISTANCE")
+    assert subjects_of(studio.scene, [rope.kiln.joint.anchor], Vector()).joints == [rope]
 
 
 def test_a_locked_way_cannot_be_swung(hinge):
