@@ -60,6 +60,9 @@ KINDS: dict[type, dict[str, type]] = {
         "wind": records.Wind,
         "attractor": records.Attractor,
         "field": records.Field,
+        "shot": records.Shot,
+        "mover": records.Mover,
+        "driver": records.Driver,
     },
 }
 

@@ -2,8 +2,9 @@
 
 from .bodies import Body
 from .cameras import Camera
+from .drivers import Driver
 from .events import Event, Events
-from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Wind
+from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Shot, Wind
 from .freedoms import Freedom, Motor, Spring
 from .joints import (
     BallJoint,
@@ -20,6 +21,7 @@ from .joints import (
     WheelJoint,
 )
 from .materials import PRESETS, Material
+from .movers import Mover
 from .scene import Model
 from .shapes import Box, Capsule, Child, Compound, Cylinder, Hull, Mesh, Plane, Shape, Sphere
 from .triggers import Release, Trigger
@@ -38,6 +40,7 @@ __all__ = [
     "Conveyor",
     "Cylinder",
     "DistanceJoint",
+    "Driver",
     "Event",
     "Events",
     "Explosion",
@@ -55,6 +58,7 @@ __all__ = [
     "Mesh",
     "Model",
     "Motor",
+    "Mover",
     "PlanarJoint",
     "Plane",
     "Pose",
@@ -64,6 +68,7 @@ __all__ = [
     "RackJoint",
     "Release",
     "Shape",
+    "Shot",
     "SixAxisJoint",
     "Sphere",
     "Spring",

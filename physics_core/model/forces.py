@@ -79,6 +79,14 @@ class Explosion(Force):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class Shot(Force):
+    """One blow on the first body along its Z. It passes out of any that it starts in."""
+
+    impulse: float | Track = checked(keyable(number), 10.0)  # N·s: a bullet's mass × its speed
+    range: float | Track = checked(keyable(positive), 1000.0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Wind(Force):
     """Air, which drags with ½ × density × drag × exposed area × speed²."""
 

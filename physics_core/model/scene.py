@@ -9,6 +9,7 @@ from .bodies import Body
 from .cameras import Camera
 from .forces import Force
 from .joints import Joint
+from .movers import Mover
 from .shapes import Mesh, children_of
 from .triggers import Release, Trigger
 from .values import (
@@ -74,6 +75,8 @@ class Model(Checked):
         for name in {c.id for c in self.cameras} & {body.id for body in self.bodies}:
             raise KilnError(f'a camera and a body are called "{name}"; give each its own id')
         self._check_names()
+        for mover in (force for force in self.forces if isinstance(force, Mover)):
+            mover.check_body(next(body for body in self.bodies if body.id == mover.body))
 
     def _check_names(self) -> None:
         known = {

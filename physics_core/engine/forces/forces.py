@@ -14,10 +14,13 @@ from ..state import State
 from ..tracks import Column, linear
 from .actor import Actor
 from .attractor import AttractorActor
+from .driver import DriverActor
 from .explosion import ExplosionActor
 from .field import FieldActor
 from .loads import Loads, inverse_inertias
+from .mover import MoverActor
 from .pushes import ConveyorActor, ImpulseActor, PushActor
+from .shot import ShotActor
 from .softness import Softness
 from .wind import WindActor
 
@@ -29,6 +32,9 @@ KINDS: dict[type, type[Actor]] = {
     records.Wind: WindActor,
     records.Attractor: AttractorActor,
     records.Field: FieldActor,
+    records.Shot: ShotActor,
+    records.Mover: MoverActor,
+    records.Driver: DriverActor,
 }
 
 NOTICED = 1e-3  # the share by which the load on a body must change to wake it

@@ -131,6 +131,10 @@ class Queries:
                 probes.sweep, given, [places, places, rotations], find, layers, ignore
             )
 
+    def forget(self) -> None:
+        """For the engine, when it has moved a body without making a new State."""
+        self._state = None
+
     def _probe(self, shape: Shape) -> Shapes:
         with naming("shape"):
             if isinstance(instance(Shape)(shape), Plane):
