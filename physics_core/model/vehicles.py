@@ -136,7 +136,7 @@ class _Rig:
         self._wheelbase = abs(places[steers, 0]).max(initial=0)
         if steers.any() and self._wheelbase < radii.min() / 2:
             raise KilnError(
-                "the wheels that steer are not ahead of the others, or behind them; check its forward axis"
+                "no wheel that steers is ahead of the others or behind them; check its forward axis"
             )
         self._wheels = [
             DrivenWheel(f"{body.id} wheel", ahead, left, radius)
