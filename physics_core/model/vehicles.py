@@ -158,8 +158,8 @@ class _Rig:
         return hub @ self._axes, np.linalg.norm((corners - hub)[:, ::2], axis=1).max()
 
     def _rolling_mass(self, wheel: Body, radius: float) -> float:
-        own, axle = mass_properties(wheel), _into(wheel, self._hubs[0], self._axes).rotation
-        axle = quaternions.rotate(axle, (0, 1, 0))
+        own, back = mass_properties(wheel), quaternions.conjugate(_pose(wheel).rotation)
+        axle = quaternions.rotate(back, self._axes[1])
         return own.mass + axle @ own.inertia @ axle / radius**2
 
     def joint(self, i: int) -> WheelJoint:
@@ -214,7 +214,7 @@ class _Rig:
         body, chassis = self._bodies[i], self._chassis
         if any(body.velocity) or any(body.spin):
             return body
-        velocity = chassis.velocity + np.cross(chassis.spin, self._hubs[i] - self._center)
+        velocity: Any = chassis.velocity + np.cross(chassis.spin, self._hubs[i] - self._center)
         spin = self._axes[1] * np.dot(velocity, self._axes[0]) / self._wheels[i].radius
         return replace(body, velocity=velocity, spin=spin + chassis.spin)
 

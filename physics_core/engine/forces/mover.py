@@ -2,12 +2,12 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from ...geometry import quaternions
-from ...model import Event
+from ...model import Capsule, Event
 from ...model.shapes import children_of
 from ..events.log import note
 from ..layout import ASLEEP, AWAKE, FIXED
@@ -42,7 +42,8 @@ class MoverActor(Actor):
         super().__init__(force, setting, bodies)
         own = bodies[self.carrier]
         self._body, self._key = setting.model.bodies[self.carrier], f"mover {force.id}"
-        self._capsule, pose, _ = children_of(self._body.shape)[0]
+        capsule, pose, _ = children_of(self._body.shape)[0]
+        self._capsule = cast(Capsule, capsule)
         self._arm = pose.position - own["center"]  # from its center of mass to the capsule's middle
         with np.errstate(divide="ignore"):
             self._masses = 1 / bodies["inverse_mass"].max(axis=1)

@@ -22,5 +22,5 @@ class ShotActor(Actor):
         hit, rows, size = hits[met[0]], hits.bodies[met[:1]], self.at("impulse", state.tick)
         arm, impulse = hit.point - state.bodies["position"][rows], heading[None] * size
         strike(rows, impulse, np.cross(arm, impulse))
-        found = {"surface_a": hit.material.surface, "place": hit.point, "normal": hit.normal}
-        note(state, Event(time, "shot", source, hit.body, impulse=size, **found))
+        event = Event(time, "shot", source, hit.body, surface_a=hit.material.surface)
+        note(state, event._replace(place=hit.point, normal=hit.normal, impulse=size))

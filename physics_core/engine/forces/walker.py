@@ -91,7 +91,7 @@ class Walker:
         if footing is None:
             end, met = self._slide(place, move, LEVEL)
             return end, None, met
-        slope = np.linalg.norm(move) * math.tan(self._mover.slope_limit)
+        slope = math.hypot(*move) * math.tan(self._mover.slope_limit)
         step = self._mover.step_height + slope + self._skin
         best = self._step(place, footing, move, 0.0, step)
         if not best[2]:
