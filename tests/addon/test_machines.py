@@ -18,8 +18,8 @@ def drive(studio, name, speed):
     turn.use_motor, turn.speed = True, speed
 
 
-def heading(studio, ob):
-    matrix = studio.world(ob, 25)
+def heading(studio, ob, frame=25):
+    matrix = studio.world(ob, frame)
     return math.atan2(matrix[1, 0], matrix[0, 0])
 
 
@@ -42,6 +42,31 @@ def test_a_rack_moves_with_the_teeth_that_touch_it(studio, side):
     drive(studio, "Pinion", 2)
     api.bake(threads=1)
     assert studio.place(rack, 25) == approx([-side, 0.6 * side, 0], abs=0.01)
+
+
+def test_a_mirrored_rack_moves_the_mirrored_way(studio):
+    root, pinion = studio.add("Root"), disc(studio, "Pinion", 0.5, (0, 0, 0))
+    rack = studio.box("Rack", (6, 0.2, 0.1), at=(0, 0.6, 0))
+    api.add_joint([rack, pinion], "RACK")
+    drive(studio, "Pinion", 2)
+    for ob in studio.scene.objects:
+        if ob != root and not ob.parent:
+            ob.parent = root
+    root.scale.x = -1
+    api.bake(threads=1)
+    assert studio.place(rack, 25) == approx([1, 0.6, 0], abs=0.01)
+
+
+def test_a_keyed_motor_turns_a_hinge_past_half_a_turn_and_back(studio):
+    studio.scene.frame_end = 193
+    wheel = disc(studio, "Wheel", 0.5, (0, 0, 0))
+    hinge = api.add_joint([wheel]).kiln.joint
+    hinge.use_angle_limits, hinge.angle_min, hinge.angle_max = True, -math.pi / 6, 1.5 * math.pi
+    hinge.turn.use_motor = hinge.turn.use_max_force = True
+    studio.key(hinge.turn, "speed", {1: math.pi / 2, 97: -math.pi / 2}, "CONSTANT")
+    api.bake(threads=1)
+    turned = np.degrees(np.unwrap([heading(studio, wheel, frame) for frame in range(1, 194)]))
+    assert (turned[90], turned[-1]) == approx((270, -30), abs=1)
 
 
 def test_a_pulley_is_atwoods_machine(studio):

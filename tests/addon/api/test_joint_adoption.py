@@ -34,7 +34,9 @@ def motor(kind, speed, force):
 
 @pytest.fixture
 def both(studio):
-    def play(type, settings, gravity=(0, 0, 0), at=(0, 0, 0), keys=(), mirror=1, **world):
+    def play(
+        type, settings, gravity=(0, 0, 0), at=(0, 0, 0), keys=(), mirror=1, hinged=False, **world
+    ):
         """A 2 kg cube's matrix on every frame: in Blender, and in Kiln."""
         scene = studio.scene
         scene.gravity, scene.frame_end = gravity, 37
@@ -51,10 +53,15 @@ def both(studio):
             setattr(pin.rigid_body_constraint, name, value)
         for name, values in dict(keys).items():
             studio.key(pin.rigid_body_constraint, name, values, "CONSTANT")
+        if hinged:  # about X, as a motor turns
+            bpy.context.view_layer.objects.active = axle = studio.add("Axle")
+            axle.rotation_euler.y = np.pi / 2
+            bpy.ops.rigidbody.constraint_add(type="HINGE")
+            axle.rigid_body_constraint.object1, axle.rigid_body_constraint.object2 = post, cube
         for name, value in ({"substeps_per_frame": 40} | world).items():
             setattr(scene.rigidbody_world, name, value)
         blenders = np.array([studio.world(cube, frame) for frame in range(1, 38)])
-        assert api.adopt() == api.Adoption(2, 1, ())
+        assert api.adopt() == api.Adoption(2, 1 + hinged, ())
         api.bake(threads=1)
         return blenders, np.array([studio.world(cube, frame) for frame in range(1, 38)])
 
@@ -109,6 +116,10 @@ def test_the_older_spring_bounces_as_it_did(both):
 @pytest.mark.parametrize("settings", [motor("lin", 1, 3), motor("ang", 5, 2)])
 def test_a_motor_speeds_up_as_it_did(both, settings, world):
     assert_alike(*both("MOTOR", settings, **world))
+
+
+def test_a_motor_on_a_hinge_goes_round_and_round_as_it_did(both):
+    assert_alike(*both("MOTOR", motor("ang", 9, 30), (0, 0, -9), (0, 0.3, 0), hinged=True))
 
 
 @pytest.mark.parametrize("world", WORLDS)
