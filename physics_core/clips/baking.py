@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from .clip import Clip, Fault
 from .loops import looped
 from .recording import Recording, check_size
 from .timing import Schedule, Timing, resampled
+
+if TYPE_CHECKING:
+    from ..engine import World
 
 Progress = Callable[[str, float], None]  # what is going on, and the share of it that is done
 
@@ -55,10 +58,12 @@ def bake(
     timing: Timing | None = None,
     watch: Callable[[Glimpse], bool | None] | None = None,
     memory: Memory | None = None,
+    step: Callable[["World"], None] | None = None,
 ) -> Clip:
     """Simulates the Model over its frames. An exception raised by `progress` cancels it.
 
-    If `watch` returns true, the Clip ends there.
+    If `watch` returns true, the Clip ends there. `step` stands in for `World.step`, so that a
+    script can apply forces and alter contacts; no Memory is then used.
     """
     from ..engine import World
 
@@ -68,6 +73,7 @@ def bake(
     schedule = Schedule(model, timing)
     check_size(rows := math.ceil(schedule.rows[-1]) + 1, len(moving))
     prepare(progress)
+    memory = None if step else memory
 
     started = time.perf_counter()
     world = World(schedule.model, threads=threads)
@@ -81,7 +87,7 @@ def bake(
         frame = min(schedule.frame_of(row), schedule.last)
         text = f"Simulating frame {frame} of {schedule.last}"
         progress(text if frame >= model.frame_start else "Pre-rolling", row / rows)
-        recording.step()
+        recording.step(step)
         if watch and watch(Glimpse(frame, world.positions, world.rotations)):
             break
 

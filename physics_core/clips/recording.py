@@ -1,6 +1,7 @@
 """The frames of one simulation, with checkpoints from which a changed one can go on."""
 
 import math
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -46,9 +47,13 @@ class Recording:
         self._spacing = _SPACING if checkpoints else 0
         self._note()
 
-    def step(self) -> None:
-        world = self.world
-        world.step()
+    def step(self, script: Callable[["World"], None] | None = None) -> None:
+        world, frame = self.world, self.world.frame
+        (script or type(world).step)(world)
+        if world.frame != frame + 1:
+            raise KilnError(
+                "A bake's `step` must move the World on by one frame; call its step once"
+            )
         self.faults.record(self.count, world.overlaps, world.joint_gaps, world.excesses)
         self._note()
 

@@ -11,6 +11,7 @@ from ..model import Body, Model
 from ..model.surfaces import surface
 from ..model.values import Vec3, integer, vector
 from .baking import Progress, prepare
+from .timing import Schedule, Timing
 
 if TYPE_CHECKING:
     from ..engine import World
@@ -25,7 +26,7 @@ MAX_SPEED = 1000.0  # m/s
 @dataclass(frozen=True, eq=False)
 class Throw:
     velocity: Vec3  # for the Body's own field
-    arc: np.ndarray  # of its origin, on each frame from the first
+    arc: np.ndarray  # of its origin, on each simulated frame
     miss: float  # meters, with all else in the scene
 
 
@@ -34,6 +35,7 @@ def solve_throw(
     body: str,
     target: Vec3 | str,
     frame: int,
+    timing: Timing | None = None,
     *,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -43,7 +45,11 @@ def solve_throw(
     If `target` is another body's id, the two touch on that frame.
     """
     with naming(f'Throw of "{body}"'):
-        thrower = _Thrower(model, body, target, frame, threads, progress or (lambda *_: None))
+        if not model.frame_start < integer(frame) <= model.frame_end:
+            first, last = model.frame_start + 1, model.frame_end
+            raise KilnError(f"it cannot land on frame {frame}; pick one from {first} to {last}")
+        schedule = Schedule(model, replace(timing or Timing(), trim=(frame, frame), loop=False))
+        thrower = _Thrower(schedule, body, target, threads, progress or (lambda *_: None))
         prepare(progress)
         return thrower.solve()
 
@@ -51,13 +57,13 @@ def solve_throw(
 class _Thrower:
     def __init__(
         self,
-        model: Model,
+        schedule: Schedule,
         body: str,
         target: Vec3 | str,
-        frame: int,
         threads: int | None,
         progress: Progress,
     ) -> None:
+        model = schedule.model
         self._rows = {each.id: row for row, each in enumerate(model.bodies)}
         for name in (body, target) if isinstance(target, str) else (body,):
             if name not in self._rows:
@@ -69,10 +75,8 @@ class _Thrower:
             raise KilnError("it is its own target; pick another")
         if not self._body.ever_dynamic:
             raise KilnError("it is never dynamic; make it a dynamic body")
-        if not model.frame_start < integer(frame) <= model.frame_end:
-            first, last = model.frame_start + 1, model.frame_end
-            raise KilnError(f"it cannot land on frame {frame}; pick one from {first} to {last}")
-        self._frame, self._threads, self._progress, self._throws = frame, threads, progress, 0
+        self._schedule, self._steps = schedule, max(round(schedule.rows[0]), 1)
+        self._threads, self._progress, self._throws = threads, progress, 0
 
     def solve(self) -> Throw:
         """Broyden's method, which starts from the slope of free flight."""
@@ -80,7 +84,7 @@ class _Thrower:
         arc, world = self._fly(velocity)
         goal = self._place_of(self._target, world)
         allowed = MISS * float(np.clip(np.linalg.norm(goal - arc[0]), 0.01, 1))
-        slope = np.eye(3) * (self._frame - self._model.frame_start) / self._model.frame_rate
+        slope = np.eye(3) * self._steps / self._model.frame_rate
         is_placed = False
         while self._throws < MAX_THROWS:
             if np.linalg.norm(goal - arc[-1]) < AIM * allowed:
@@ -96,8 +100,8 @@ class _Thrower:
             slope += np.outer(arc[-1] - last - slope @ change, change) / np.dot(change, change)
         if (miss := float(np.linalg.norm(goal - arc[-1]))) > allowed:
             raise KilnError(
-                f"the target cannot be reached on frame {self._frame}: it stays {miss:.3g} m off."
-                " Give it more time, and see that no lock, joint or keyed type holds it back"
+                f"the target cannot be reached on frame {self._schedule.first}: it stays"
+                f" {miss:.3g} m off. Give it more time, and see that no lock or joint holds it back"
             )
         real = self._fly(velocity, arc, allowed)[0]
         return Throw(tuple(velocity.tolist()), real, float(np.linalg.norm(goal - real[-1])))
@@ -113,18 +117,17 @@ class _Thrower:
         bodies[row], self._throws = replace(self._body, **changes), self._throws + 1
         world = World(replace(self._model, bodies=tuple(bodies)), threads=self._threads)
         arc = [world.positions[row]]
-        while world.frame < self._frame:
-            self._progress(
-                f"Throw {self._throws}, frame {world.frame + 1}", self._throws / MAX_THROWS
-            )
+        for step in range(1, self._steps + 1):
+            frame = self._schedule.frame_of(step)
+            self._progress(f"Throw {self._throws}, frame {frame}", self._throws / MAX_THROWS)
             world.step()
             arc.append(world.positions[row])
-            if expected is not None and np.linalg.norm(arc[-1] - expected[len(arc) - 1]) > allowed:
+            if expected is not None and np.linalg.norm(arc[-1] - expected[step]) > allowed:
                 near = world.queries.closest(*self._probe(world), **self._filters())
                 what = f'"{near[0].body}"' if near else "something"
                 raise KilnError(
                     f"the target cannot be reached, since {what} is in the way on frame"
-                    f" {world.frame}; a later frame gives a higher arc"
+                    f" {frame}; a later frame gives a higher arc"
                 )
         return np.array(arc), world
 

@@ -16,6 +16,7 @@ from .joint_layout import Joints
 from .layout import ANIMATED, ASLEEP, AWAKE, ISLAND, Contacts, Shapes
 from .native.records import as_bytes, copied
 from .native.team import Team
+from .review import ContactCallback, review
 from .rigging import Rigging
 from .state import State
 
@@ -44,9 +45,11 @@ class Ticker:
         self._rigging, self._holding, self._joint_keys = rigging, b"?", np.zeros(0, np.int64)
         self._spare, self._convex = no_contacts(), np.zeros(1, CONVEX)
 
-    def advance(self, before: State) -> State:
+    def advance(self, before: State, on_contacts: ContactCallback | None = None) -> State:
         """The next State. It takes over the memory of `before`, and of the State before that."""
         bodies, contacts, joints = before.bodies, before.contacts, before.joints
+        self._on_contacts, self._time = on_contacts, before.tick * self._tick
+        self._solver.bouncy |= on_contacts is not None
         self._animation.steer(bodies, before.tick)
         self._rigging.steer(joints, bodies, before.tick)
         self._note_joints(joints.joints, len(bodies) - 1)
@@ -88,8 +91,15 @@ class Ticker:
     def _try(self, keys: np.ndarray, bodies: np.ndarray, time: float) -> np.ndarray:
         """Collides pairs that the solver does not have."""
         contacts = self._pair_table(keys, bodies, no_contacts(), no_contacts()).contacts
-        self._narrow.collide(np.arange(len(keys)), bodies, contacts, time, 0.0)
+        self._collide(np.arange(len(keys)), bodies, contacts, time, 0.0)
         return contacts.pairs[: len(keys)]
+
+    def _collide(
+        self, pairs: np.ndarray, bodies: np.ndarray, contacts: Contacts, time: float, horizon: float
+    ) -> None:
+        self._narrow.collide(pairs, bodies, contacts, time, horizon)
+        if self._on_contacts:
+            review(self._on_contacts, bodies, contacts, pairs, self._time + time)
 
     def _pair_table(
         self, keys: np.ndarray, bodies: np.ndarray, old: Contacts, spare: Contacts
@@ -150,12 +160,12 @@ class Ticker:
     def _wake(self, bodies: np.ndarray, pairs: PairTable, joints: Joints) -> np.ndarray:
         """Collides the pairs that are new or have news, wakes sleepers, and returns the motions."""
         contacts, motions = pairs.contacts, bodies["motion"].copy()
-        self._narrow.collide(pairs.fresh, bodies, contacts, 0.0, 0.0)
+        self._collide(pairs.fresh, bodies, contacts, 0.0, 0.0)
         asleep, animated = motions == ASLEEP, motions == ANIMATED
         if asleep.any() or animated.any():
             (a, b), moving = ends(contacts.keys), _is_moving(motions)
             news = animated[a] | animated[b] | asleep[a] & moving[b] | moving[a] & asleep[b]
-            self._narrow.collide(np.flatnonzero(news), bodies, contacts, 0.0, self._tick)
+            self._collide(np.flatnonzero(news), bodies, contacts, 0.0, self._tick)
             sleep.wake(bodies, contacts, joints.joints, np.arange(len(bodies)))
         return bodies["motion"].copy()
 
@@ -169,7 +179,7 @@ class Ticker:
         of_joints: np.ndarray,
     ) -> None:
         pairs.reset(np.flatnonzero(of_pairs))
-        self._narrow.collide(pairs.fresh[of_pairs[pairs.fresh]], bodies, pairs.contacts, 0.0, 0.0)
+        self._collide(pairs.fresh[of_pairs[pairs.fresh]], bodies, pairs.contacts, 0.0, 0.0)
         of_rows = of_joints.repeat(joints.joints["rows"])
         as_bytes(joints.joints)[of_joints] = as_bytes(old.joints)[of_joints]
         as_bytes(joints.rows)[of_rows] = as_bytes(old.rows)[of_rows]
@@ -180,9 +190,9 @@ class Ticker:
         """Steps islands that have the same rates together, so that the solver's lanes are full."""
         step = self._tick / steps
         for done in range(steps):
-            self._narrow.collide(pairs, bodies, contacts, done * step, step)
+            self._collide(pairs, bodies, contacts, done * step, step)
             self._solver.step(contacts, pairs, step, substeps)
-        self._narrow.collide(pairs, bodies, contacts, self._tick, step)
+        self._collide(pairs, bodies, contacts, self._tick, step)
 
     def _was_surprised(self, start: np.ndarray, bodies: np.ndarray, keys: np.ndarray) -> bool:
         """Whether a body hit a sleeper, or one that it had no pair with. If so, `start` is told."""

@@ -26,6 +26,7 @@ from .native.team import Team
 from .packing.bodies import origins, pack_bodies
 from .packing.joints import pack_joints
 from .packing.shapes import ShapePacker
+from .review import ContactArrays, ContactCallback, gather
 from .rigging import Rigging
 from .setting import Setting
 from .state import State
@@ -69,25 +70,31 @@ class World:
         # What sleep holds back would not have added up to one tolerance by the end.
         duration = max(model.frame_count / model.frame_rate, MIN_DURATION)
         self.stillness = stillness = SLEEP_TIME / duration if model.sleep else 0.0
-        team = Team(threads)
+        team = self._team = Team(threads)
         rigging = Rigging(model, keys, tick)
         self._ticker = Ticker(self._state, shapes, self._animation, rigging, team, tick, stillness)
 
-    def step(self) -> None:
-        """Moves on by one frame."""
-        for _ in range(self._ticks):
-            self._advance()
+    def step(self, on_contacts: ContactCallback | None = None) -> None:
+        """Moves on by one frame. If the callback fails, the World is left as it was."""
+        checkpoint = self.save() if on_contacts else None
+        try:
+            for _ in range(self._ticks):
+                self._advance(on_contacts)
+        except BaseException:
+            if checkpoint:
+                self.restore(checkpoint)
+            raise
         if self._state.memory.get("pushes"):
             self._state.memory["pushes"] = []
 
-    def _advance(self) -> None:
+    def _advance(self, on_contacts: ContactCallback | None) -> None:
         """Makes one tick. If a waiting body is hit in it, it is made again with that body free."""
         releases, tick = self._releases, self._setting.tick
         releases.follow_triggers(self._state)
         checkpoint = self.save() if releases.is_listening else None
         acting = self._forces.apply(self._state)
         start = copied(self._state.bodies) if checkpoint or self._watchers else None
-        state = self._state = self._ticker.advance(self._state)
+        state = self._state = self._ticker.advance(self._state, on_contacts)
         impacts = log.take_impacts(state, tick)
         if self._can_break:
             log.note_breaks(state, self._setting)
@@ -96,7 +103,7 @@ class World:
             if checkpoint and (hits := releases.hits_during(start, state, paths, impacts)):
                 self.restore(checkpoint)
                 releases.hit(self._state, hits)
-                return self._advance()
+                return self._advance(on_contacts)
             for watcher in self._watchers:
                 watcher.watch(start, state, paths)
         for actor in acting:
@@ -150,6 +157,13 @@ class World:
         """All that has happened so far."""
         return log.gathered(self._state, self._setting)
 
+    @property
+    def contacts(self) -> ContactArrays:
+        """As the last step left them."""
+        state = self._state
+        pairs = np.arange(len(state.contacts.keys))
+        return gather(state.bodies, state.contacts, pairs, state.tick * self._setting.tick)
+
     @cached_property
     def queries(self) -> "Queries":
         from .queries import Queries
@@ -160,6 +174,7 @@ class World:
             self._setting.materials,
             self._animation,
             lambda: self._state,
+            self._team.size,
         )
 
     @property

@@ -20,6 +20,7 @@ JOBS = {
     "bake": JobKind(".clips.baking", "rebake", lane="solver", watched=True),
     "reduce": JobKind(".clips.reduction", "reduce", lane="solver"),
     "call": JobKind(".worker.pool", "call", lane="solver"),
+    "settle": JobKind(".clips.settling", "settle", lane="solver"),
     "throw": JobKind(".clips.throwing", "solve_throw", lane="solver"),
     "fit": JobKind(".fitting.batch", "fit_all", lane="fitting"),
     "measure": JobKind(".fitting.batch", "measure_all", lane="fitting"),

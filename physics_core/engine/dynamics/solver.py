@@ -20,7 +20,7 @@ WORK_PER_THREAD = 400  # bodies, joints and patches; with fewer, meeting costs m
 
 class Solver:
     def __init__(self, bodies: int, bouncy: bool, team: Team) -> None:
-        self._team, self._bouncy = team, bouncy
+        self._team, self.bouncy = team, bouncy
         count = (FIRST_BODY_ROW + bodies) // WIDTH + 1
         rows, blocks = aligned(count * WIDTH, ROW), aligned(count, BLOCK)
         blocks["rows"] = np.arange(len(rows)).reshape(-1, WIDTH)
@@ -68,7 +68,7 @@ class Solver:
         starts, patches = self._lay_out(contacts, chosen)
         schedule = np.empty((stages.MAX_STAGES + 1, 5), np.int64)
         members, order, joints, tables = self._members, self._order, self._joints, self._tables
-        middle, size = stages.plan(schedule, len(members), self._joint_starts, starts, self._bouncy)
+        middle, size = stages.plan(schedule, len(members), self._joint_starts, starts, self.bouncy)
 
         run, threads = self._team.run, (len(members) + len(order) + patches) // WORK_PER_THREAD
         state, substep = (members, order, self._bodies, contacts, joints, tables), step / substeps

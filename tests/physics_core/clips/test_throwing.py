@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from kiln.physics_core.clips import bake
 from kiln.physics_core.clips.throwing import solve_throw
+from kiln.physics_core.clips.timing import Timing
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.model import Body, Box, Material, Mesh, Model, Plane, Sphere, Track
 
@@ -72,3 +73,8 @@ WALL = Body("wall", Box((0.2, 9, 20)), type="fixed", position=(4, 0, 0))
 def test_a_throw_that_cannot_be_made(ball, target, frame, message):
     with pytest.raises(KilnError, match=f'Throw of "ball": .*{message}'):
         solve_throw(Model([ball, FLOOR, WALL]), "ball", target, frame, threads=1)
+
+
+def test_slow_motion_leaves_it_less_time():
+    throw = solve_throw(Model([BALL]), "ball", (6, 0, 0.2), 49, Timing(speed=0.5), threads=1)
+    assert throw.velocity == pytest.approx((6, 0, 9.81 / 2), abs=1e-3)

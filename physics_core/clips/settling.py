@@ -1,0 +1,106 @@
+"""Drops props into place."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..errors import KilnError
+from ..geometry.sampling import unit
+from ..model import Body, Model, Plane, Pose
+from ..model.surfaces import placed, surface
+from ..model.values import ZERO, samples
+from .baking import Progress, prepare
+
+FRAME_RATE = 48.0
+MAX_SECONDS = 30.0
+
+# Props are to stay near where they were put, so they neither bounce nor roll far.
+ROLLING_FRICTION = 0.15
+DAMPING = {"linear_damping": 0.5, "angular_damping": 2.0}
+
+
+@dataclass(frozen=True)
+class Settled:
+    poses: dict[str, Pose]  # by body id
+    lost: list[str]  # those that found nothing to land on, and so have no pose
+    restless: list[str]  # those that were still moving when time ran out
+    stuck: list[str]  # those that overlap something by more than the tolerance
+
+
+def settle(
+    model: Model,
+    props: Collection[str],
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Settled:
+    """Lets the props fall from rest while all else holds still, and no force acts."""
+    from ..engine import World
+
+    model = _still_life(model, set(props))
+    up = -unit(np.array(model.gravity))
+    if not up.any():
+        raise KilnError("There is no gravity, so nothing would fall; give the scene some")
+    bottom = _bottom(model, up)
+    prepare(progress)
+    world = World(model, threads=threads)
+    loose = np.array([body.ever_dynamic for body in model.bodies])
+    joined = {end for joint in model.joints for end in (joint.body_a, joint.body_b)}
+    hung = np.array([body.id in joined for body in model.bodies])
+    for frame in range(1, round(MAX_SECONDS * FRAME_RATE)):
+        world.step()
+        if frame % 8 == 1:
+            awake = loose & ~world.asleep
+            lost = awake & ~hung & (world.positions @ up < bottom) & (world.velocities @ up < -1)
+            if not (moving := awake & ~lost).any():
+                break
+            if progress:
+                progress(f"{moving.sum():,} still moving", 1 - moving.sum() / loose.sum())
+
+    contacts, stuck = world.contacts, np.zeros_like(loose)
+    stuck[np.array([contacts.body_a, contacts.body_b])[:, contacts.gap < -contacts.tolerance]] = 1
+    ids, landed = np.array([body.id for body in model.bodies], object), loose & ~lost
+    poses = map(Pose, world.positions[landed], world.rotations[landed])
+    faults = (ids[each].tolist() for each in (lost, moving, stuck & landed & ~moving))
+    return Settled(dict(zip(ids[landed], poses, strict=True)), *faults)
+
+
+def _still_life(model: Model, props: set[str]) -> Model:
+    if missing := props - {body.id for body in model.bodies}:
+        raise KilnError(f'"{min(missing)}" is not a body, so it cannot settle')
+    return Model(
+        tuple(_at_rest(body, body.id in props) for body in model.bodies),
+        tuple(joint for joint in model.joints if {joint.body_a, joint.body_b} & props),
+        gravity=samples(model.gravity)[0],
+        frame_rate=FRAME_RATE,
+        quality=model.quality,
+        tolerance=model.tolerance,
+    )
+
+
+def _at_rest(body: Body, loose: bool) -> Body:
+    fields: dict[str, Any] = {n: samples(getattr(body, n))[0] for n in ("position", "rotation")}
+    fields |= DAMPING | {"velocity": ZERO, "spin": ZERO, "start_asleep": False}
+    rolling = max(body.material.rolling_friction, ROLLING_FRICTION)
+    material = replace(body.material, restitution=0.0, rolling_friction=rolling)
+    return replace(body, type="dynamic" if loose else "fixed", material=material, **fields)
+
+
+def _bottom(model: Model, up: np.ndarray) -> float:
+    """The height below which a prop has missed everything, wherever its origin is."""
+    corners, lowest, reach = cache(lambda shape: surface(shape, 8)[0]), math.inf, 0.0
+    for body in model.bodies:
+        if isinstance(body.shape, Plane):
+            return -math.inf
+        if body.ever_dynamic:
+            reach = max(reach, np.linalg.norm(corners(body.shape), axis=1).max())
+        else:
+            pose: Any = body.position, body.rotation
+            lowest = min(lowest, (placed(corners(body.shape), Pose(*pose)) @ up).min())
+    if lowest == math.inf and not model.joints:
+        raise KilnError("There is nothing to land on; add a ground, or leave the level unselected")
+    return lowest - 2 * reach
