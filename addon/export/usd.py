@@ -44,6 +44,9 @@ def _visible(job: Job) -> usd.Visible | None:
                 collection=collection,
                 root_prim_path="/root",
                 author_blender_name=True,
+                export_armatures=any(
+                    m.type == "ARMATURE" for o in job.objects for m in o.modifiers
+                ),
                 allow_unicode=False,
                 convert_world_material=False,
                 export_subdivision="TESSELLATE",

@@ -1,6 +1,7 @@
 """A Model as the nodes of a Godot scene."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ... import model as records
 from ...model import Events, Model, Pose, Shape
+from ...model.mass import mass_properties
 from ...model.shapes import children_of
 from ...model.surfaces import polytope
 from ..filters import group_of
@@ -15,6 +17,7 @@ from ..linkage import Linkage, inside, pose_of
 from ..losses import Losses
 from .joints import JointNode, joint_nodes
 from .layers import Layers
+from .rods import with_rods
 from .target import GRAVITY, TARGET
 from .tscn import Call, SceneFile, matrix_of, path_between, transform, vector
 from .visible import ROOT, Place, Visible
@@ -58,6 +61,7 @@ def scene_text(
     events: dict[str, Events] | None = None,
 ) -> str:
     """`model` has been converted for TARGET. `layers` are by their bit, and `events` by take."""
+    model = with_rods(model, losses)
     return _Writer(model, visible, Layers(model, layers or {}, losses), losses).text(name, events)
 
 
@@ -178,8 +182,10 @@ class _Writer:
         moments = np.diag(body.inertia)
         if abs(body.inertia - np.diag(moments)).max() < 0.05 * moments.min():
             return balance | {"inertia": vector(_AXES.size(moments))}
-        what = "Left it to Godot to work out an inertia that is slanted to its body's axes"
-        self._losses.add(what, body.id)
+        # Godot takes no slanted inertia, but works one out from the shapes if it is given none.
+        uniform = mass_properties(replace(body, inertia=None)).inertia
+        if abs(body.inertia - uniform).max() > 0.05 * moments.min():
+            self._losses.add("Replaced a slanted inertia with that of the body's shape", body.id)
         return balance
 
     def _rigid(self, body: Any) -> dict[str, Any]:

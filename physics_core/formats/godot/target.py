@@ -1,7 +1,7 @@
 """What Godot holds."""
 
 from ... import model as records
-from ..linkage import DRIVEN_JOINTS
+from ..linkage import DRIVEN_JOINTS, FREEDOM
 from ..targets import Y_UP, Target
 
 TARGET = Target(
@@ -12,7 +12,7 @@ TARGET = Target(
         records.Model: "joints triggers gravity",
         records.Body: "type position rotation material mass center_of_mass inertia velocity spin "
         "linear_damping angular_damping gravity_scale lock_position lock_rotation start_asleep "
-        "layers mask ignores",
+        "layers mask ignores group",
         records.Material: "name density friction restitution friction_combine surface",
         records.Sphere: "",
         records.Capsule: "",
@@ -24,6 +24,7 @@ TARGET = Target(
         records.Trigger: "body position rotation enabled mask",
         records.Joint: "frame_a frame_b collide",
         **DRIVEN_JOINTS,
+        records.DistanceJoint: FREEDOM,
     },
     axes=Y_UP,
     reserved=r'[.:@/"%]',

@@ -28,7 +28,7 @@ TARGET = Target(
     {
         Model: "joints gravity",
         records.Body: "type position rotation material mass center_of_mass inertia velocity spin "
-        "gravity_scale lock_position lock_rotation layers mask ignores",
+        "gravity_scale lock_position lock_rotation layers mask ignores group",
         records.Material: "name density friction rolling_friction",
         records.Child: "material",
         records.Sphere: "",
@@ -99,8 +99,9 @@ class _Writer:
         stepping = {"timestep": TIMESTEP, "integrator": "implicitfast", "cone": "elliptic"}
         sections["option"] = add(scratch, "option", gravity=self._model.gravity, **stepping)
         add(sections["option"], "flag", filterparent="disable")  # each joint says for itself
-        for kind in "geom", "equality":
-            add(sections["default"], kind, **_STIFF)
+        # Contacts keep MuJoCo's pace, since a stiffer one throws bodies that start in each other.
+        add(sections["default"], "geom", solimp=_STIFF["solimp"])
+        add(sections["default"], "equality", **_STIFF)
         for kind in "joint", "tendon":
             suffixed = {n + use: v for n, v in _STIFF.items() for use in ("limit", "friction")}
             add(sections["default"], kind, **suffixed)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.physics_core.model.mass import mass_properties
+from mathutils import Matrix
 from pytest import approx
 
 ENDINGS = {"godot": ".tscn", "mjcf": ".xml", "usd": ".usda", "unity": ".fbx"}
@@ -109,6 +110,26 @@ def test_in_mujoco_a_ragdoll_falls_in_one_piece(dummy, mujoco_engine, tmp_path):
     assert sum(motion.mass for name, motion in seen.items() if "Rig/" in name) == approx(30)
     assert 0 < seen["Rig/head"].positions[-1, 2] < 0.3
     assert_joined(api.read_model(), seen)
+
+
+@pytest.mark.parametrize("name", ["mannequiny", "kaykit_knight"])
+def test_in_mujoco_a_dropped_character_gains_no_energy(scene, assets, tmp_path, name):
+    import mujoco
+
+    bpy.ops.import_scene.gltf(filepath=str(assets / "characters" / f"{name}.glb"))
+    rig = next(ob for ob in scene.objects if ob.type == "ARMATURE")
+    api.add_ragdoll(rig)
+    api.add_ground()
+    rig.matrix_world = Matrix.Translation((0, 0, 3)) @ Matrix.Rotation(1, 4, "X") @ rig.matrix_world
+    api.export(tmp_path / "drop.xml")
+    loaded = mujoco.MjModel.from_xml_path(str(tmp_path / "drop.xml"))
+    loaded.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_ENERGY)
+    data, energies = mujoco.MjData(loaded), []
+    while data.time < 2 and not data.warning.number.any():
+        mujoco.mj_step(loaded, data)
+        energies.append(data.energy.sum())
+    assert max(energies - np.minimum.accumulate(energies)) < 0.1 * energies[0]
+    assert energies[-1] < 0.3 * energies[0]
 
 
 def test_in_godot_names_stay_text_and_a_take_plays(studio, make_godot):

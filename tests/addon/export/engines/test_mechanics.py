@@ -15,6 +15,7 @@ from kiln.physics_core.model import (
     Child,
     Compound,
     Cylinder,
+    DistanceJoint,
     FixedJoint,
     Freedom,
     HingeJoint,
@@ -155,6 +156,11 @@ def build():
     yard.body("thrown", Sphere(0.2), next(yard.spots) + 5 * Z, gravity_scale=0, **thrown)
     yard.body("locked", Sphere(0.2), next(yard.spots) + 5 * Z, lock_position=(False, False, True))
 
+    spot = next(yard.spots) + 5 * Z
+    yard.body("on a rope", Sphere(0.2), spot + (0.3, 0, -1), mass=5)
+    rope = {"frame_a": Pose(tuple(spot)), "limits": (0, 1.5)}
+    yard.joints.append(DistanceJoint("rope", None, "on a rope", **rope))
+
     ragdoll(yard, next(yard.spots) + 0.4 * Z)
     return Model(tuple(yard.bodies.values()), tuple(yard.joints), gravity=(0, 0, -9.8))
 
@@ -275,6 +281,14 @@ def test_a_wheel_sags_on_its_spring_and_is_driven(seen, springs):
     wheel = seen["wheel"]
     assert wheel.positions[-1] - wheel.positions[0] == approx((0, 0, -9.8 / 50), abs=0.003)
     assert np.diff(wheel.turn_about(-Y)[[-61, -1]]) == approx(3, rel=0.02)
+
+
+def test_a_rope_is_slack_and_then_holds_a_swinging_weight(seen):
+    weight = seen["on a rope"].positions
+    offsets = weight - weight[0] + (0.3, 0, -1)
+    assert weight[15, 2] - weight[0, 2] == approx(-9.8 / 32, rel=0.1)
+    assert np.linalg.norm(offsets[-60:], axis=1) == approx(1.5, rel=0.02)
+    assert offsets[:, 0].min() < -0.2
 
 
 def test_a_mask_on_one_body_is_enough_to_pass_through(seen):

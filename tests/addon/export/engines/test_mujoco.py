@@ -76,10 +76,10 @@ def test_gears_and_racks_keep_their_ratios(mujoco_engine):
     wall = ball("Wall", (0, 0, 0), type="fixed", mask=())
     bodies = wall, *(ball(name, (x, 0, 0)) for x, name in enumerate("ABC"))
     seen = mujoco_engine.run(Model(bodies, joints, gravity=(0, 0, 0)), 1)
-    turn = seen["A"].turn_about(Z)[-1]
-    assert turn == approx(1, rel=0.02)
-    assert seen["B"].turn_about(Z)[-1] == approx(-2 * turn, rel=0.01)
-    assert seen["C"].positions[-1, 2] == approx(0.05 * turn, rel=0.01)
+    angle = seen["A"].turn_about(Z)[-1]
+    assert angle == approx(1, rel=0.02)
+    assert seen["B"].turn_about(Z)[-1] == approx(-2 * angle, rel=0.01)
+    assert seen["C"].positions[-1, 2] == approx(0.05 * angle, rel=0.01)
 
 
 def test_a_closed_loop_swings_as_a_parallelogram_and_keeps_its_mass(mujoco_engine):
@@ -96,6 +96,45 @@ def test_a_closed_loop_swings_as_a_parallelogram_and_keeps_its_mass(mujoco_engin
     assert sum(motion.mass for motion in seen.values()) == approx(7)
     assert abs(seen["Seat"].turn_about(Y)).max() < 0.005
     assert seen["Seat"].positions[:, 0].min() == approx(0.5 - 0.6, abs=0.02)
+
+
+def hung(name, backward, **fields):
+    """A ball joint whose frames start turned against each other, and whose body is its A or B."""
+    body = Body(name, Box((0.5, 0.5, 0.5)), mass=10, rotation=tuple(turn(0.2, 0.3, -0.1)))
+    wall = ball("Wall", (0, 0, 0), type="fixed", mask=())
+    frames = {end: Pose(rotation=tuple(turn(1, 0, 2))) for end in ("frame_a", "frame_b")}
+    ends = (name, "Wall") if backward else ("Wall", name)
+    return Model((wall, body), (BallJoint("Ball", *ends, **frames, **fields),), gravity=(0, 0, 0))
+
+
+def turn(*vector):
+    return quaternions.from_rotation_vector(vector)
+
+
+def b_in_a(seen, model):
+    joint = model.joints[0]
+    frame = quaternions.to_matrix(joint.frame_a.rotation)
+    a, b = (seen[name].axes[-1] @ frame for name in (joint.body_a, joint.body_b))
+    return quaternions.from_matrix(a.T @ b)
+
+
+@pytest.mark.parametrize("backward", [False, True])
+def test_a_ball_springs_to_its_target(mujoco_engine, backward):
+    target = turn(0.5, -0.9, 0.7)
+    model = hung("Head", backward, spring=Spring(stiffness=40, damping=8), target=tuple(target))
+    assert abs(b_in_a(mujoco_engine.run(model, 2), model) @ target) == approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("wanted, twist", [(1.5, 0.6), (-1.5, -0.3)])
+def test_a_ball_keeps_its_cone_and_its_twist_apart(mujoco_engine, wanted, twist):
+    target = quaternions.multiply(turn(1.2, 1.2, 0), turn(0, 0, wanted))
+    limits = dict(swing_limit=1.2, twist_limits=(-0.3, 0.6))
+    model = hung(
+        "Arm", False, spring=Spring(stiffness=9, damping=4), target=tuple(target), **limits
+    )
+    w, x, y, z = b_in_a(mujoco_engine.run(model, 3), model)
+    assert 2 * np.arctan(z / w) == approx(twist, abs=np.radians(1))
+    assert 2 * np.arcsin(np.hypot(x, y)) == approx(1.2, abs=np.radians(1))
 
 
 def test_a_chain_deeper_than_the_parser_allows_loads_whole(mujoco_engine):
