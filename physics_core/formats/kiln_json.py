@@ -7,6 +7,7 @@ annotations. So a new field needs nothing here, and a new kind of shape or joint
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import MISSING, fields
 from difflib import get_close_matches
 from functools import cache
@@ -18,7 +19,9 @@ import numpy as np
 from .. import files
 from .. import model as records
 from ..errors import KilnError, naming
+from ..geometry.topology import neighbors
 from ..model import Force, Joint, Material, Model, Shape, Track
+from ..model.surfaces import polytope
 from ..model.values import Checked, is_default
 from .json_text import parse
 from .targets import Target
@@ -67,14 +70,30 @@ KINDS: dict[type, dict[str, type]] = {
 }
 
 # These are written once, in a list of this name, and named elsewhere by their index in it.
-_SHARED: dict[type, str] = {Material: "materials", Shape: "shapes"}
+SHARED: dict[type, str] = {Material: "materials", Shape: "shapes"}
+
+
+def _planes(hull: records.Hull) -> np.ndarray:
+    return np.c_[polytope(hull).normals, polytope(hull).offsets] + 0.0
+
+
+# What other programs would have to work out. It is written, and passed over on reading.
+DERIVED: dict[type, dict[str, tuple[str, Callable[[Any], np.ndarray]]]] = {
+    records.Hull: {"planes": ("[x, y, z, d] of each face; inside, (x, y, z) . p <= d", _planes)},
+    records.Mesh: {
+        "neighbors": (
+            "For each triangle, the one across its edge from corner k to k + 1, or -1",
+            lambda mesh: neighbors(mesh.triangles),
+        )
+    },
+}
 
 _KIND_NAMES = {kind: name for kinds in KINDS.values() for name, kind in kinds.items()}
 
 
 def save(model: Model, path: files.PathLike) -> None:
     """Writes the file whole or not at all. The same Model always gives the same bytes."""
-    content = _Writer(np.ndarray.tolist).document(model).encode("ascii")
+    content = _Writer(np.ndarray.tolist, DERIVED).document(model).encode("ascii")
     if len(content) > MAX_BYTES:
         raise KilnError(
             f'Cannot write "{path}": it would have {len(content):,} bytes, and the limit is '
@@ -91,7 +110,7 @@ def load(path: files.PathLike) -> Model:
 
 def fingerprint(model: Model) -> str:
     """Equal for two Models just if they would save to the same file, and quicker than saving."""
-    text = _Writer(lambda array: hashlib.sha256(array.data).hexdigest()).document(model)
+    text = _Writer(lambda array: hashlib.sha256(array.data).hexdigest(), {}).document(model)
     return hashlib.sha256(text.encode("ascii")).hexdigest()[:32]
 
 
@@ -101,9 +120,9 @@ def _defaults(kind: type) -> dict[str, Any]:
 
 
 class _Writer:
-    def __init__(self, write_array: Callable[[np.ndarray], Any]) -> None:
-        self._write_array = write_array
-        self._lists: dict[str, dict[str, int]] = {name: {} for name in _SHARED.values()}
+    def __init__(self, write_array: Callable[[np.ndarray], Any], derived: dict) -> None:
+        self._write_array, self._derived = write_array, derived
+        self._lists: dict[str, dict[str, int]] = {name: {} for name in SHARED.values()}
         self._index_by_id: dict[int, int] = {}
         # Escaping all but ASCII keeps names whole in whatever encoding an editor saves.
         self._text = json.JSONEncoder(default=self._plain, check_circular=False).encode
@@ -127,7 +146,7 @@ class _Writer:
             return self._write_array(value)
         if id(value) in self._index_by_id:
             return self._index_by_id[id(value)]
-        for base, name in _SHARED.items():
+        for base, name in SHARED.items():
             if isinstance(value, base):
                 text, listed = self._text(self._record(value)), self._lists[name]
                 index = self._index_by_id[id(value)] = listed.setdefault(text, len(listed))
@@ -140,6 +159,9 @@ class _Writer:
         for name, default in _defaults(kind).items():
             if not is_default(value := getattr(record, name), default):
                 written[name] = value
+        for name, (_, derive) in self._derived.get(kind, {}).items():
+            with suppress(KilnError):  # points on one line have no planes
+                written[name] = derive(record)
         return written
 
 
@@ -161,7 +183,7 @@ def _holds_records(hint: Any) -> bool:
 
 class _Reader:
     def __init__(self) -> None:
-        self._lists: dict[type, list] = {base: [] for base in _SHARED}
+        self._lists: dict[type, list] = {base: [] for base in SHARED}
 
     def document(self, given: Any) -> Model:
         if not isinstance(given, dict) or given.pop("format", None) != "kiln":
@@ -170,7 +192,8 @@ class _Reader:
             raise KilnError(f"version must be a whole number from 1, not {version!r:.40}")
         if version > VERSION:
             raise KilnError(f"it has version {version}, and this Kiln reads {VERSION}; update Kiln")
-        for base, name in _SHARED.items():
+        given.pop("$schema", None)  # by which an editor finds the schema
+        for base, name in SHARED.items():
             for index, item in enumerate(self._list(given.pop(name, []), name)):
                 self._lists[base].append(self._record(base, item, f"{name}[{index}]"))
         return self._record(Model, given, "")
@@ -188,6 +211,8 @@ class _Reader:
                 raise _fault(place, f"kind is {name!r:.40}; choose from {', '.join(kinds)}")
             kind = kinds[name]
         defaults = _defaults(kind)
+        for name in DERIVED.get(kind, ()):
+            given.pop(name, None)
         for name in given:
             if name not in defaults:
                 near = get_close_matches(name[:40].lower(), defaults, 1)
@@ -215,10 +240,10 @@ class _Reader:
         if get_origin(hint) is tuple:
             items = enumerate(self._list(given, place))
             return [self._value(get_args(hint)[0], item, f"{place}[{i}]") for i, item in items]
-        if hint not in _SHARED:
+        if hint not in SHARED:
             return self._record(hint, given, place)
         # Only what was read already can be named, which rules out cycles.
         if type(given) is not int or not 0 <= given < len(listed := self._lists[hint]):
-            count = f'{len(self._lists[hint])} "{_SHARED[hint]}"'
+            count = f'{len(self._lists[hint])} "{SHARED[hint]}"'
             raise _fault(place, f"is {given!r:.40}; give an index, from 0, of the {count} so far")
         return listed[given]

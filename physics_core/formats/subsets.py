@@ -8,10 +8,9 @@ from ..model import Model
 from ..model.values import Checked
 from .losses import Losses, noun
 
-# The fields that name one thing, with the Model's list that it is in; and those that name bodies.
+# The fields that name one thing, with the Model's list that it is in.
 _NEEDS = dict.fromkeys(("body", "body_a", "body_b", "target_body"), "bodies")
 _NEEDS["trigger"] = "triggers"
-_BODY_LISTS = ("bodies", "ignores")
 
 
 def split(
@@ -50,6 +49,6 @@ def lists_of(model: Model) -> dict[str, tuple]:
 
 
 def _among(item: Any, homes: dict[str, int | None], place: int) -> Any:
-    named = {name: ids for name in _BODY_LISTS if (ids := getattr(item, name, ()))}
-    kept = {name: [id for id in ids if homes.get(id) == place] for name, ids in named.items()}
-    return replace(item, **kept) if kept else item
+    if not (ignored := getattr(item, "ignores", ())):
+        return item
+    return replace(item, ignores=[id for id in ignored if homes[id] == place])

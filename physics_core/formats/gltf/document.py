@@ -3,10 +3,11 @@
 import base64
 import binascii
 import json
+import os
 import struct
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -143,8 +144,8 @@ def _buffer(buffer: Item, path: Path, binary: bytes | None) -> bytearray:
             content = base64.b64decode(uri.partition(",")[2])
         except (binascii.Error, ValueError):
             raise buffer["uri"].fault("its data is cut off or is not base64") from None
-    elif urlsplit(uri).scheme or "\0" in unquote(uri) or not linked(path, uri).is_file():
-        raise buffer["uri"].fault(f'there is no file "{uri:.200}"; put it beside this one')
+    elif PureWindowsPath(unquote(uri)).anchor or not os.path.isfile(linked(path, uri)):
+        raise buffer["uri"].fault(f'there is no file "{uri:.200}" beside this one')
     else:
         content = files.read_bytes(linked(path, uri), MAX_BYTES)
     if len(content) < (length := buffer["byteLength"].read(integer)):
