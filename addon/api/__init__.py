@@ -20,6 +20,7 @@ from .collision_layers import add_layer, layers, remove_layer, set_layers
 from .exporting import export, export_collection
 from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
+from .forces import add_force, add_trigger
 from .importing import Import, import_file
 from .joints import add_joint
 from .keeping import keep, keep_nothing
@@ -38,6 +39,7 @@ from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
 from .swinging import swing
 from .takes import (
     edit_setup,
+    events,
     is_stale,
     jump_to,
     push_to_nla,
@@ -63,12 +65,14 @@ __all__ = [
     "Variations",
     "add_bodies",
     "add_chain",
+    "add_force",
     "add_ground",
     "add_joint",
     "add_layer",
     "add_material",
     "add_parts",
     "add_ragdoll",
+    "add_trigger",
     "adopt",
     "apply_preset",
     "bake",
@@ -77,6 +81,7 @@ __all__ = [
     "check",
     "copy_settings",
     "edit_setup",
+    "events",
     "export",
     "export_collection",
     "find_body",

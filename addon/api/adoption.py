@@ -1,4 +1,4 @@
-"""Turns Blender's own rigid bodies and constraints into Kiln's, and deletes nothing."""
+"""Turns Blender's own rigid bodies, constraints and fields into Kiln's, and deletes nothing."""
 
 import math
 from collections import defaultdict
@@ -20,6 +20,7 @@ from ..write.materials import new_material
 from ..write.switching import setup_shown
 from ..write.takes import listed
 from .arguments import Scene
+from .field_adoption import adopt_fields
 from .joint_adoption import Constraints
 
 _SHAPES = {"CONVEX_HULL": "HULL", "CONE": "HULL"}  # the others have the same names
@@ -31,6 +32,7 @@ class Adoption:
     bodies: int
     joints: int
     notes: tuple[str, ...]  # what could not be taken
+    forces: int = 0
 
 
 def can_adopt(*, scene: Scene | None = None) -> bool:
@@ -72,16 +74,14 @@ class _Adopter:
         joints = self._take_joints(
             [ob for ob in constraints if role_of(ob) == "NONE" or ob in fresh]
         )
-        for ob in scene.objects if bodies else ():
-            if ob.field and ob.field.type != "NONE":
-                self._leave(ob, "Force fields are not taken")
+        forces = adopt_fields(scene, self._leave) if bodies else 0
         notes = [f"{what}: {listed(names)}" for what, names in self._left.items()]
         if bodies and world and world.point_cache.frame_start > scene.frame_start:
             notes.append(
                 f"Blender's simulation started on frame {world.point_cache.frame_start}; "
                 f"Kiln's starts with the scene, on frame {scene.frame_start}"
             )
-        return Adoption(sum(ob.kiln.role == "BODY" for ob in bodies), joints, tuple(notes))
+        return Adoption(sum(ob.kiln.role == "BODY" for ob in bodies), joints, tuple(notes), forces)
 
     def _leave(self, ob: bpy.types.Object, what: str) -> None:
         self._left[what].append(ob.name_full)

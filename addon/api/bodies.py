@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ...physics_core.errors import KilnError, naming
 from ..properties.bodies import BODY_TYPES, SHAPES
 from ..properties.joints import MARKERS
-from ..properties.objects import role_of, take_on
+from ..properties.objects import BODILESS, GROUPS_OF, role_of, take_on
 from ..properties.ragdolls import limbs_of
 from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
@@ -38,7 +38,7 @@ def add_bodies(
     given, under = set(objects), _meshes_under_empties(scene or bpy.context.scene, objects)
     bodies = []
     for ob in objects:
-        if role_of(ob) == "JOINT":
+        if role_of(ob) in BODILESS:
             continue
         if _has_geometry(ob) or role_of(ob) == "BODY":
             bodies.append(ob)
@@ -108,7 +108,7 @@ def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
 def copy_settings(
     source: bpy.types.Object, objects: Objects, *, scene: Scene | None = None
 ) -> None:
-    """A body's or part's settings go to meshes. A joint's go to joints, which keep their bodies.
+    """A body's or part's settings go to meshes. Others go to their like; joints keep their bodies.
 
     Parts are not copied, so the Compound shape is neither given nor replaced.
     """
@@ -118,11 +118,10 @@ def copy_settings(
         raise KilnError(
             f"{subject(source)} is a ragdoll; save a profile, and load it on the others"
         )
-    groups = {"BODY": ("body", "collider"), "PART": ("collider",), "JOINT": ("joint",)}[role]
     objects = editable(objects)
     for ob in _wholes(objects) if role == "BODY" else objects:
         has = role_of(ob)
-        if ob == source or has == "RAGDOLL" or (has == "JOINT") != (role == "JOINT"):
+        if ob == source or has == "RAGDOLL" or (has != role and {has, role} & {*BODILESS}):
             continue
         if has == "NONE":
             if not _has_geometry(ob):
@@ -131,7 +130,7 @@ def copy_settings(
         kept = {"rna_type", "name", "body_a", "body_b", "to_world", *MARKERS}
         if "COMPOUND" in (source.kiln.collider.shape, ob.kiln.collider.shape):
             kept.add("shape")
-        for group in groups:
+        for group in GROUPS_OF[role]:
             _copy(getattr(source.kiln, group), getattr(ob.kiln, group), kept)
 
 

@@ -13,7 +13,7 @@ from bpy.types import Object
 from ...physics_core import worker
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.fitting import Recipe, batch
-from ..properties.objects import role_of
+from ..properties.objects import BODILESS, role_of
 from ..read import transforms
 from ..read.fits import (
     FitReader,
@@ -183,7 +183,7 @@ def plan_fit(
     recipe = Recipe(recipe.lower()) if isinstance(recipe, str) else recipe
     if merge and selected_faces:
         raise KilnError("Selected faces cannot be merged across objects; choose one or the other")
-    chosen = [ob for ob in _in_scene(objects, scene) if role_of(ob) != "JOINT"]
+    chosen = [ob for ob in _in_scene(objects, scene) if role_of(ob) not in BODILESS]
     fitting = Fitting(scene)
     with reading(scene, chosen) as reader:
         own = {ob: reader.source(ob, ob) for ob in chosen if ob.type not in ("CAMERA", "LIGHT")}

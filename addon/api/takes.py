@@ -3,10 +3,14 @@
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...physics_core.errors import KilnError
+from ...physics_core.model import Events
 from ..read.stage import evaluate, view_layer_of
+from ..read.tracks import frame_rate
 from ..write import strips, switching, takes, watching
+from ..write.events import stored_events
 from .arguments import Scene
 from .models import find_body
 
@@ -58,6 +62,17 @@ def is_stale(take: Any, *, scene: Scene | None = None) -> bool:
     evaluate(scene)
     watching.mark_stale(scene)
     return take.stale
+
+
+def events(take: Any = None, *, scene: Scene | None = None) -> Events:
+    """Of a take, or of the shown one. Their times are in seconds from its first frame."""
+    return stored_events(resolved(take or shown_take(scene=scene), scene)[1])
+
+
+def event_frames(take: Any, chosen: Events) -> np.ndarray:
+    """The frame on which each of these events of the take first shows."""
+    frames = chosen.records["time"] * frame_rate(take.id_data)
+    return take.frame_start + np.ceil(frames - 1e-6).astype(int)
 
 
 def unused_take_name(*, scene: Scene | None = None) -> str:

@@ -83,6 +83,8 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         task.warn(warning.text)
     task.seconds["simulate"] = take.seconds
     task.facts["bodies"] = take.body_count
+    if options.report:
+        task.facts["events"] = api.events(take).plain()
     task.facts["frames"] = [take.frame_start, take.frame_end]
     for name in "worst_overlap", "worst_joint_gap":
         fault = getattr(take, name)

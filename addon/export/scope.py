@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...physics_core.geometry.topology import components, grouped
-from ..properties.objects import role_of
+from ..properties.objects import BODILESS, role_of
 from ..read.cast import Cast, body_of
 from ..read.stage import change
 
@@ -70,7 +70,7 @@ def to_be_seen(objects: list[Object]) -> list[Object]:
     seen: set[Object] = set()
     for ob in objects:
         role = role_of(ob)
-        wanted = role == "BODY" or (role != "JOINT" and ob.visible_get())
+        wanted = role == "BODY" or (role not in BODILESS and ob.visible_get())
         if ob.type == "ARMATURE" or (wanted and not ob.hide_render):
             while ob in among and ob not in seen:
                 seen.add(ob)

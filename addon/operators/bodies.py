@@ -7,7 +7,7 @@ from bpy.types import Context
 
 from .. import api
 from ..properties.bodies import BODY_TYPES
-from ..properties.objects import role_of
+from ..properties.objects import BODILESS, role_of
 from ..read.meshes import GEOMETRY_TYPES
 from .base import (
     KilnOperator,
@@ -54,7 +54,7 @@ class KILN_OT_add_parts(KilnOperator):
     def run(self, context: Context) -> str:
         # A box selection also catches lights, cameras and joints.
         solid = [ob for ob in context.selected_objects if ob.type in (*GEOMETRY_TYPES, "EMPTY")]
-        parts = api.add_parts([ob for ob in solid if role_of(ob) != "JOINT"], context.object)
+        parts = api.add_parts([ob for ob in solid if role_of(ob) not in BODILESS], context.object)
         return f"Added {counted(len(parts), 'part')}"
 
 

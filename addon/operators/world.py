@@ -71,6 +71,8 @@ class KILN_OT_adopt(KilnOperator):
         for note in adoption.notes:
             self.report({"WARNING"}, note)
         bodies = counted(adoption.bodies, "body", "bodies")
+        if adoption.forces:
+            bodies += f", {counted(adoption.forces, 'field')}"
         return f"Adopted {bodies} and {counted(adoption.joints, 'joint')}"
 
 

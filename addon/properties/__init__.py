@@ -7,6 +7,7 @@ from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
 from .fields import integer, pointer, text
 from .fits import KilnFit, KilnRecipe, KilnSource
+from .forces import KilnFalloff, KilnForce
 from .freedoms import KilnSlide, KilnTurn
 from .joints import KilnJoint
 from .materials import KilnMaterial
@@ -14,6 +15,7 @@ from .objects import KilnObject
 from .ragdolls import KilnLimb, KilnPad, KilnRagdoll
 from .scenes import KilnLayer, KilnScene
 from .takes import KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
+from .triggers import KilnRelease, KilnTrigger
 
 _CLASSES = (
     KilnMaterial,
@@ -22,6 +24,10 @@ _CLASSES = (
     KilnSlide,
     KilnTurn,
     KilnJoint,
+    KilnFalloff,
+    KilnForce,
+    KilnTrigger,
+    KilnRelease,
     *clips.CLASSES,
     KilnFault,
     KilnWarning,

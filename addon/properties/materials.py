@@ -34,4 +34,11 @@ class KilnMaterial(bpy.types.PropertyGroup):
     )
     friction_combine: choice("Combine Friction", _WHICH_WINS, _COMBINE_RULES, "AVERAGE")
     restitution_combine: choice("Combine Bounciness", _WHICH_WINS, _COMBINE_RULES, "AVERAGE")
+    use_stiffness: flag("Soft", "Let bodies sink in, and push them back like a spring")
+    stiffness: number(
+        "Stiffness (N/m)", "The force for each meter of sinking", 10000.0, min=0.0, keyable=True
+    )
+    damping: number(
+        "Damping (N·s/m)", "Takes the place of Bounciness", 100.0, min=0.0, keyable=True
+    )
     surface: text("Surface", "An id by which a game picks sounds and effects")

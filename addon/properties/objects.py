@@ -5,17 +5,29 @@ import bpy
 from .bodies import KilnBody, KilnCollider
 from .fields import choice, collection, flag, pointer, text
 from .fits import KilnFit
+from .forces import KilnForce
 from .joints import KilnJoint
 from .ragdolls import KilnLimb, KilnRagdoll
 from .takes import KilnSetup, KilnTakeEntry
+from .triggers import KilnRelease, KilnTrigger
 
 ROLES = [
     ("NONE", "None", "Takes no part in physics", 0),
     ("BODY", "Body", "A rigid body", 1),
     ("PART", "Part", "One shape of the nearest body among its parents", 2),
     ("JOINT", "Joint", "Joins two bodies, or one to the world", 3),
+    ("FORCE", "Force", "Pushes bodies", 10),
+    ("TRIGGER", "Trigger", "A volume that notices bodies", 11),
     ("RAGDOLL", "Ragdoll", "An armature, some of whose bones are bodies", 20),
 ]
+GROUPS_OF = {  # the settings that each role uses
+    "BODY": ("body", "collider", "release"),
+    "PART": ("collider",),
+    "JOINT": ("joint",),
+    "FORCE": ("force",),
+    "TRIGGER": ("trigger",),
+}
+BODILESS = ("JOINT", "FORCE", "TRIGGER")  # these act on bodies, and are no part of one
 
 
 class KilnObject(bpy.types.PropertyGroup):
@@ -23,6 +35,9 @@ class KilnObject(bpy.types.PropertyGroup):
     body: pointer(KilnBody)
     collider: pointer(KilnCollider)
     joint: pointer(KilnJoint)
+    force: pointer(KilnForce)
+    trigger: pointer(KilnTrigger)
+    release: pointer(KilnRelease)
     ragdoll: pointer(KilnRagdoll)
     limb: pointer(KilnLimb)
     takes: collection(KilnTakeEntry)

@@ -44,6 +44,9 @@ class KilnTake(bpy.types.PropertyGroup):
     worst_joint_gap: pointer(KilnFault)
     warnings: collection(KilnWarning)
     inputs_digest: text("Inputs")
+    event_count: integer("Events")
+    event_names: text("Event Names")  # these two are read and written by `write.events`
+    event_records: text("Event Records")
     loops: flag("Loops")  # its last frame repeats its first
     resumed: flag("Resumed")
     resumed_frame: integer("Resumed Frame")  # up to which it came from a checkpoint

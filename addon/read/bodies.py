@@ -18,7 +18,7 @@ from .layers import layer_names, named
 from .materials import DEFAULT_MATERIAL
 from .shapes import Piece, ShapeReader, subject
 from .stage import Stage
-from .tracks import Samples
+from .tracks import Samples, keyed_materials
 from .transforms import typed
 
 # The settings that can be keyed, and how each becomes the Body's field of the same name.
@@ -35,6 +35,7 @@ class BodyReader:
 
     def __init__(self, stage: Stage, cast: Cast) -> None:
         self.shapes = ShapeReader(stage.scene, stage.depsgraph, cast)
+        self.shapes.materials.keyed = keyed_materials(stage)
         self.bodies: dict[bpy.types.Object, Body] = {}
         self.instances: list[Body] = []
         self.own_meshes: dict[bpy.types.Object, np.ndarray] = {}  # their vertices

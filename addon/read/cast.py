@@ -18,6 +18,8 @@ class Cast:
         self._scene = scene
         self.bodies: list[bpy.types.Object] = []
         self.joints: list[bpy.types.Object] = []
+        self.forces: list[bpy.types.Object] = []
+        self.triggers: list[bpy.types.Object] = []
         self.ragdolls: list[bpy.types.Object] = []
         # By their body; those with no body among their parents are under None.
         self.parts: dict[bpy.types.Object | None, list] = defaultdict(list)
@@ -28,6 +30,10 @@ class Cast:
                 self.parts[body_of(ob)].append(ob)
             elif role == "JOINT":
                 self.joints.append(ob)
+            elif role == "FORCE":
+                self.forces.append(ob)
+            elif role == "TRIGGER":
+                self.triggers.append(ob)
             elif role == "RAGDOLL":
                 self.ragdolls.append(ob)
             elif role == "BODY" or has_physics(instanced_collection(ob)):
@@ -39,7 +45,15 @@ class Cast:
         marked = {ob for joint in self.joints for ob in markers_of(joint.kiln.joint).values()}
         marked |= {bone.kiln.limb.pin_target for ob in self.ragdolls for bone in limbs_of(ob)}
         markers = [ob for ob in self._scene.objects if ob in marked] if marked else []
-        return self.bodies + self.joints + self.ragdolls + parts + markers
+        return (
+            self.bodies
+            + self.joints
+            + self.forces
+            + self.triggers
+            + self.ragdolls
+            + parts
+            + markers
+        )
 
 
 def body_id(owner: bpy.types.Object | bpy.types.PoseBone) -> str:

@@ -15,7 +15,7 @@ import bpy
 import numpy as np
 
 from ..properties.joints import WAYS_OF
-from ..properties.objects import role_of, take_on
+from ..properties.objects import GROUPS_OF, role_of, take_on
 from ..properties.ragdolls import limbs_of
 from . import animation
 from .cast import holds_physics, instanced_collection
@@ -35,6 +35,7 @@ _NODE_LOOKS = ("width", "height", "label", "color", "internal_links")
 _PLAIN_FORMAT = 2  # later versions of marshal also record which values are the same object
 _PLAIN_TYPES = frozenset({bool, int, float, str, tuple, type(None)})
 _PLACEMENT = (*animation.DELTAS, "parent", "parent_type", "parent_bone", "instance_type")
+_SIZELESS = ("JOINT", "FORCE")  # the size of their Empty changes nothing
 _SCENE = (
     "gravity",
     "tolerance",
@@ -224,7 +225,9 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
         value = getattr(ob, name)
         facts.add(value[:] if name in animation.DELTAS else value, name)
     facts.add(instanced_collection(ob))
-    facts.add(ob.empty_display_size if ob.type == "EMPTY" and role_of(ob) != "JOINT" else None)
+    facts.add(
+        ob.empty_display_size if ob.type == "EMPTY" and role_of(ob) not in _SIZELESS else None
+    )
     if ob.type not in ("CAMERA", "LIGHT", "EMPTY"):
         facts.add(ob.data)
     for index, slot in enumerate(ob.material_slots):
@@ -240,10 +243,12 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
     if (role := role_of(ob)) == "RAGDOLL":
         _add_ragdoll(facts, ob)
     elif role != "NONE":
-        for group in {"BODY": ("body", "collider"), "PART": ("collider",)}.get(role, ("joint",)):
+        for group in GROUPS_OF.get(role, ()):
             facts.add_settings(getattr(ob.kiln, group), f"kiln.{group}.")
         if role == "JOINT":
             _add_ways(facts, ob.kiln.joint, "kiln.joint.")
+        for name in ("along", "across") if role == "FORCE" else ():
+            facts.add_settings(getattr(ob.kiln.force, name), f"kiln.force.{name}.")
 
 
 def _add_ragdoll(facts: _Facts, armature: bpy.types.Object) -> None:

@@ -1,6 +1,7 @@
 """Physics materials."""
 
 from functools import cache
+from typing import Any
 
 import bpy
 
@@ -8,6 +9,7 @@ from ...physics_core.model import Material
 from .transforms import typed
 
 DEFAULT_MATERIAL = Material()
+SOFTNESS = ("stiffness", "damping")  # these can be keyed
 
 
 def made_of(material: bpy.types.Material | None) -> bpy.types.Material | None:
@@ -21,17 +23,19 @@ class MaterialReader:
     """Reads each material once."""
 
     def __init__(self) -> None:
-        self.read = cache(_read)
+        self.keyed: dict[bpy.types.Material, dict[str, Any]] = {}  # fields that are Tracks
+        self.read = cache(lambda material: _read(material, self.keyed.get(material)))
 
     def of_slots(self, evaluated: bpy.types.Object) -> tuple[Material | None, ...]:
         shown = (slot.material and slot.material.original for slot in evaluated.material_slots)
         return tuple(self.read(made_of(material)) for material in shown)
 
 
-def _read(material: bpy.types.Material | None) -> Material | None:
+def _read(material: bpy.types.Material | None, keyed: dict[str, Any] | None) -> Material | None:
     if material is None:
         return None
     settings = material.kiln
+    soft = keyed or {name: typed(getattr(settings, name)) for name in SOFTNESS}
     return Material(
         material.name_full,
         density=typed(settings.density),
@@ -42,4 +46,5 @@ def _read(material: bpy.types.Material | None) -> Material | None:
         friction_combine=settings.friction_combine.lower(),
         restitution_combine=settings.restitution_combine.lower(),
         surface=settings.surface,
+        **(soft if settings.use_stiffness else {}),
     )

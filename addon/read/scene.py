@@ -10,6 +10,7 @@ from ...physics_core.model import Body, Model, Plane
 from ...physics_core.model.bodies import DEFAULT_LAYER
 from .bodies import BodyReader
 from .cast import Cast
+from .forces import ForcesReader
 from .joints import JointsReader
 from .materials import DEFAULT_MATERIAL
 from .ragdolls import RagdollReader
@@ -35,15 +36,18 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         ragdolls = [RagdollReader(stage, ob) for ob in cast.ragdolls]
         frames = {ob: reader.frames[ob] for ob in reader.bodies}
         joining = JointsReader(stage, cast.joints, frames)
+        pushing = ForcesReader(stage, cast, reader.warnings)
+        followed = [ob for ragdoll in ragdolls for ob in ragdoll.targets]
         samples = Samples(
             stage,
             list(reader.bodies),
             list(reader.own_meshes),
-            joining.objects,
-            [*joining.wheels, *(ob for ragdoll in ragdolls for ob in ragdoll.targets)],
+            [*joining.objects, *pushing.objects],
+            [*joining.wheels, *pushing.followed, *followed],
             [ragdoll.armature for ragdoll in ragdolls if not ragdoll.is_limp],
         )
         joints = tuple(joining.read(samples))
+        forces, triggers, releases = pushing.read(samples)
         reader.animate(samples)
         puppets = tuple(ragdoll.read(samples) for ragdoll in ragdolls)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):
@@ -51,10 +55,18 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
     bodies = [*reader.bodies.values(), *reader.instances]
     bodies += [body for ragdoll in ragdolls for body in ragdoll.bodies]
     joints += tuple(joint for ragdoll in ragdolls for joint in ragdoll.joints)
-    releases = tuple(release for ragdoll in ragdolls for release in ragdoll.releases)
+    releases += tuple(release for ragdoll in ragdolls for release in ragdoll.releases)
     if scene.kiln.use_ground:
         bodies.append(_ground(scene, bodies, reader))
-    model = replace(empty, bodies=tuple(bodies), joints=joints, gravity=gravity, releases=releases)
+    model = replace(
+        empty,
+        bodies=tuple(bodies),
+        joints=joints,
+        gravity=gravity,
+        forces=forces,
+        triggers=triggers,
+        releases=releases,
+    )
     return Reading(model, tuple(reader.warnings), puppets)
 
 

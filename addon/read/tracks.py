@@ -1,7 +1,7 @@
 """Steps through the frames once, and samples all that is animated."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +13,7 @@ from ...physics_core.model import Track
 from . import transforms
 from .animation import animated_paths, is_setting, may_deform, may_move
 from .cast import can_be
+from .materials import SOFTNESS
 from .memory import check_fits
 from .meshes import gather, geometry_of
 from .shapes import subject
@@ -72,6 +73,13 @@ class Samples:
             for ob, history in self.vertices.items():
                 history.append(_vertices(stage, ob, history, frame))
 
+    def value(self, group: Any, name: str, convert: Callable[[Any], Any]) -> Any:
+        """What `convert` makes of a setting: on every frame, if it is animated."""
+        keyed = self.settings.get(group.id_data)
+        if values := keyed and keyed.get(group.path_from_id(name)):
+            return self.track(list(map(convert, values)))
+        return convert(getattr(group, name))
+
     def track(self, values: Sequence[Any] | np.ndarray) -> Any:
         """A Track without the samples that repeat both neighbors, or the value if it holds."""
         if isinstance(values, np.ndarray):
@@ -84,6 +92,16 @@ class Samples:
             values[kept].tolist() if isinstance(values, np.ndarray) else [values[i] for i in kept]
         )
         return Track(self._times[kept], tuple(picked)) if changes.any() else picked[0]
+
+
+def keyed_materials(stage: Stage) -> dict[bpy.types.Material, dict[str, Any]]:
+    """The softness of the materials that have it keyed. The stage ends on its first frame."""
+    keyed = [m for m in bpy.data.materials if any(map(is_setting, animated_paths(m)))]
+    if not keyed:
+        return {}
+    samples = Samples(stage, [], [], keyed)
+    stage.go_to(stage.scene.frame_start)
+    return {m: {n: samples.value(m.kiln, n, transforms.typed) for n in SOFTNESS} for m in keyed}
 
 
 def world_poses(armature: bpy.types.Object) -> np.ndarray:

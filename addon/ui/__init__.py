@@ -8,6 +8,7 @@ from . import (
     colliders,
     exporting,
     fit_status,
+    forces,
     gizmos,
     heat_map,
     hints,
@@ -18,15 +19,17 @@ from . import (
     menus,
     overlay,
     shapes,
+    timeline,
     world,
 )
 from .layout import in_physics_tab
 
-_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS)
+_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *forces.PANELS)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
         *baking.CLASSES,
+        *timeline.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,
         *map(in_physics_tab, _OBJECT_PANELS),
@@ -37,7 +40,18 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *joint_gizmos.CLASSES,
     ]
 )
-_SERVICES = (baking, hints, shapes, fit_status, heat_map, overlay, joint_swing, menus, exporting)
+_SERVICES = (
+    baking,
+    hints,
+    shapes,
+    fit_status,
+    heat_map,
+    overlay,
+    joint_swing,
+    menus,
+    exporting,
+    timeline,
+)
 
 
 def register() -> None:

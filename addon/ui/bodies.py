@@ -8,7 +8,7 @@ from bpy.types import Context, UILayout
 from ...physics_core.errors import KilnError
 from .. import api
 from ..properties.bodies import BODY_TYPES
-from ..properties.objects import role_of
+from ..properties.objects import BODILESS, role_of
 from ..read.cast import body_of
 from . import shapes
 from .layout import Folded, Panel, labeled, mass, optional, paragraph
@@ -24,7 +24,7 @@ class KILN_PT_body(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) != "JOINT"
+        return active_role(context) not in BODILESS
 
     def draw_header_preset(self, context: Context) -> None:
         if active_role(context) != "NONE":

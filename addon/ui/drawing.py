@@ -15,11 +15,14 @@ from ...physics_core.errors import KilnError
 from ...physics_core.model import Plane, Shape
 from ..api.joint_ranges import placed_joint
 from ..properties.joints import markers_of
-from ..properties.objects import role_of
+from ..properties.objects import BODILESS, role_of
 from ..read import transforms
 from ..read.cast import body_of
+from ..read.forces import carrier_of, frames_of, volume_of
 from ..read.joints import is_used
+from ..read.stage import evaluate
 from . import shapes
+from .force_lines import force_lines
 from .joint_lines import joint_lines
 
 # A shape with more lines than this stays on the GPU, and is drawn once for each body. Smaller ones
@@ -34,13 +37,13 @@ _outlines: WeakKeyDictionary[Shape, np.ndarray] = WeakKeyDictionary()
 
 class Subjects(NamedTuple):
     bodies: list[Any]
-    joints: list[Any]
+    joints: list[Any]  # with forces and triggers
     whole: bool  # False if some were left out
 
 
 @dataclass
 class Drawing:
-    """A style is a body's type, "JOINT" or "GROUND". Lines are (n, 2, 3), in the world."""
+    """A style is a body's type, a role or "GROUND". Lines are (n, 2, 3), in the world."""
 
     lines: defaultdict[str, list[np.ndarray]] = field(default_factory=lambda: defaultdict(list))
     large: list[tuple[str, Shape, np.ndarray]] = field(default_factory=list)  # with its matrix
@@ -64,12 +67,14 @@ def subjects_of(scene: Any, objects: Iterable[Any], focus: Vector) -> Subjects:
     objects = list(objects)
     roles = {ob: role for ob in objects if (role := role_of(ob)) != "NONE"}
     bodies = {
-        ob if role == "BODY" else body_of(ob) for ob, role in roles.items() if role != "JOINT"
+        ob if role == "BODY" else body_of(ob) for ob, role in roles.items() if role not in BODILESS
     }
     bodies.discard(None)
-    joints = {ob for ob, role in roles.items() if role == "JOINT"}
+    joints = {ob for ob, role in roles.items() if role in BODILESS}
     ends = bodies | {ob for ob in objects if ob.type == "EMPTY" and ob not in roles}
     for ob in scene.objects if ends else ():
+        if role_of(ob) in ("FORCE", "TRIGGER") and carrier_of(ob) in bodies:
+            joints.add(ob)
         if role_of(ob) != "JOINT":
             continue
         joint = ob.kiln.joint
@@ -92,13 +97,31 @@ def drawing_of(scene: Any, bodies: list[Any], joints: list[Any]) -> Drawing:
         _add_bodies(drawing, bodies, unit)
     for ob in joints:
         with suppress(KilnError):
-            joint = placed_joint(ob)
-            drawing.add("JOINT", joint_lines(joint), [joint.matrix])
+            lines, matrix = _SYMBOLS[role_of(ob)](ob, scene)
+            drawing.add(role_of(ob), lines, [matrix])
     if scene.kiln.use_ground and bodies:
         lifted = np.diag([1 / unit] * 3 + [1])
         lifted[2, 3] = scene.kiln.ground_height
         drawing.add("GROUND", outline_of(Plane()), [lifted])
     return drawing
+
+
+def _joint(ob: Any, _: Any) -> tuple[np.ndarray, np.ndarray]:
+    joint = placed_joint(ob)
+    return joint_lines(joint), joint.matrix
+
+
+def _force(ob: Any, _: Any) -> tuple[np.ndarray, np.ndarray]:
+    transforms.check_usable(matrix := np.array([ob.matrix_world]))
+    return force_lines(ob), frames_of(matrix)[0]
+
+
+def _trigger(ob: Any, scene: Any) -> tuple[np.ndarray, np.ndarray]:
+    transforms.check_usable(matrix := np.array([ob.matrix_world]))
+    return outline_of(volume_of(ob, evaluate(scene), 1.0)), frames_of(matrix)[0]
+
+
+_SYMBOLS = {"JOINT": _joint, "FORCE": _force, "TRIGGER": _trigger}
 
 
 def _add_bodies(drawing: Drawing, bodies: list[Any], unit: float) -> None:

@@ -29,7 +29,7 @@ def _moved(lines: np.ndarray, frame: np.ndarray) -> np.ndarray:
     return lines @ frame[:3, :3].T + frame[:3, 3]
 
 
-def _arc(radius: float, low: float = 0, high: float = math.tau, z: float = 0) -> np.ndarray:
+def arc_of(radius: float, low: float = 0, high: float = math.tau, z: float = 0) -> np.ndarray:
     steps = min(math.ceil(abs(high - low) / _STEP), 360)
     return _path(*on_circle(radius, np.linspace(low, high, max(steps, 1) + 1), z))
 
@@ -38,7 +38,7 @@ def _spokes(*ends: Any) -> np.ndarray:
     return np.array([(_ORIGIN, end) for end in ends], float)
 
 
-def _axis(low: float, high: float, size: float) -> np.ndarray:
+def axis_arrow(low: float, high: float, size: float) -> np.ndarray:
     """With an arrowhead, since limits have a sign."""
     tip, barb = (0, 0, high), 0.08 * size
     barbs = [(x * barb, y * barb, high - 2.5 * barb) for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1))]
@@ -50,20 +50,24 @@ def _square(half: float, z: float) -> np.ndarray:
     return np.stack([corners, np.roll(corners, -1, axis=0)], 1)
 
 
-def _globe(radius: float) -> np.ndarray:
-    return np.vstack([about(axis, _arc(radius)) for axis in range(3)])
+def globe(radius: float) -> np.ndarray:
+    return np.vstack([about(axis, arc_of(radius)) for axis in range(3)])
 
 
 def _range(way: Way, settings: Any, size: float) -> list[np.ndarray]:
     ends = way.range_in(settings)
     if not ends:
-        lines = [_arc(size)] if way.turns else [_axis(-size, size, size), _square(0.15 * size, 0)]
+        lines = (
+            [arc_of(size)]
+            if way.turns
+            else [axis_arrow(-size, size, size), _square(0.15 * size, 0)]
+        )
     elif ends[0] == ends[1]:
         lines = []
     elif way.turns:
-        lines = [arc := _arc(size, *ends), _spokes(arc[0, 0], arc[-1, 1])]
+        lines = [arc := arc_of(size, *ends), _spokes(arc[0, 0], arc[-1, 1])]
     else:
-        lines = [_axis(*ends, size), *(_square(0.15 * size, z) for z in ends)]
+        lines = [axis_arrow(*ends, size), *(_square(0.15 * size, z) for z in ends)]
     return [about(way.axis, part) for part in lines]
 
 
@@ -74,13 +78,13 @@ def _ranges(joint: PlacedJoint) -> list[np.ndarray]:
 
 def _ball(joint: PlacedJoint) -> list[np.ndarray]:
     settings, size = joint.settings, joint.size
-    lines = [_globe(0.3 * size)]
+    lines = [globe(0.3 * size)]
     if settings.use_swing_limit:
         swing = settings.swing_limit
-        rim = _arc(size * math.sin(swing), z=size * math.cos(swing))
+        rim = arc_of(size * math.sin(swing), z=size * math.cos(swing))
         lines += [rim, _spokes(*rim[:: len(rim) // 4, 0])]
     if settings.use_angle_limits:
-        lines += [*_range(TURN, settings, TWIST_RADIUS * size), _axis(0, size, size)]
+        lines += [*_range(TURN, settings, TWIST_RADIUS * size), axis_arrow(0, size, size)]
     return lines
 
 
@@ -92,7 +96,7 @@ def _framed(joint: PlacedJoint) -> list[np.ndarray]:
 
 
 def _axled(joint: PlacedJoint) -> list[np.ndarray]:
-    return [_axis(-joint.size, joint.size, joint.size), *_ranges(joint)]
+    return [axis_arrow(-joint.size, joint.size, joint.size), *_ranges(joint)]
 
 
 def _distance(joint: PlacedJoint) -> list[np.ndarray]:
@@ -104,29 +108,32 @@ def _distance(joint: PlacedJoint) -> list[np.ndarray]:
         line[12:-12] += on_circle(0.15 * size, np.arange(len(line) - 24) * math.tau / 12)
     stops = [getattr(joint.settings, handle.name) for handle in handles_of(joint)]
     lines = [_path(*line), *(_square(0.15 * size, z) for z in stops)]
-    return [_globe(0.1 * size), _globe(0.1 * size) + end, _moved(np.vstack(lines), along)]
+    return [globe(0.1 * size), globe(0.1 * size) + end, _moved(np.vstack(lines), along)]
 
 
 def _pulley(joint: PlacedJoint) -> list[np.ndarray]:
     names = [name for name in ("pulley_a", "pulley_b", "anchor") if name in joint.markers]
     points = [_ORIGIN, *(joint.markers[name][:3, 3] for name in names)]
-    globes = [_globe(0.1 * joint.size) + point for point in points]
+    globes = [globe(0.1 * joint.size) + point for point in points]
     return [*globes, _path(*points)] if names else globes
 
 
 def _gear(joint: PlacedJoint) -> list[np.ndarray]:
     """Two circles that would roll on each other at that ratio."""
-    far, arrow = joint.markers.get("anchor", np.eye(4)), _axis(-joint.size, joint.size, joint.size)
+    far, arrow = (
+        joint.markers.get("anchor", np.eye(4)),
+        axis_arrow(-joint.size, joint.size, joint.size),
+    )
     ratio = abs(joint.settings.ratio)
     radius = max(math.hypot(*far[:2, 3]), joint.size) / (1 + ratio)
-    wheel = np.vstack([arrow, _arc(radius)])
-    return [arrow, _arc(radius * ratio), _moved(wheel, far), _spokes(far[:3, 3])]
+    wheel = np.vstack([arrow, arc_of(radius)])
+    return [arrow, arc_of(radius * ratio), _moved(wheel, far), _spokes(far[:3, 3])]
 
 
 def _rack(joint: PlacedJoint) -> list[np.ndarray]:
     far, size, radius = joint.markers.get("anchor", np.eye(4)), joint.size, joint.settings.radius
-    rack = _axis(-math.pi * abs(radius), math.pi * abs(radius), size)
-    return [_axis(-size, size, size), _arc(radius), _moved(rack, far), _spokes(far[:3, 3])]
+    rack = axis_arrow(-math.pi * abs(radius), math.pi * abs(radius), size)
+    return [axis_arrow(-size, size, size), arc_of(radius), _moved(rack, far), _spokes(far[:3, 3])]
 
 
 _SYMBOLS: dict[str, Callable[[PlacedJoint], list[np.ndarray]]] = {

@@ -16,6 +16,10 @@ from .layout import Folded, Panel, paragraph
 class KILN_PT_joint(Panel, bpy.types.Panel):
     bl_label = "Joint"
 
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return active_role(context) not in ("FORCE", "TRIGGER")
+
     def draw_header(self, context: Context) -> None:
         if active_role(context) == "JOINT":
             self.layout.prop(context.object.kiln.joint, "enabled", text="")

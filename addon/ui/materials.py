@@ -21,6 +21,9 @@ def material_settings(layout: UILayout, material: bpy.types.Material) -> None:
     layout.prop(settings, "friction")
     optional(layout, settings, "use_static_friction", "static_friction", "Static")
     layout.prop(settings, "rolling_friction", text="Rolling")
+    optional(layout, settings, "use_stiffness", "stiffness", "Soft (N/m)")
+    if settings.use_stiffness:
+        layout.prop(settings, "damping", text="Damping")
     layout.prop(settings, "surface")
     column = layout.column(align=True)
     labeled(column, "").label(text="Combine")

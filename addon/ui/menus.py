@@ -15,6 +15,8 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator_menu_enum("kiln.add_bodies", "type")
         layout.operator_menu_enum("kiln.add_joint", "type")
         layout.operator("kiln.add_chain")
+        layout.operator_menu_enum("kiln.add_force", "type")
+        layout.operator("kiln.add_trigger")
         layout.operator("kiln.add_parts")
         layout.operator("kiln.add_ground")
         layout.separator()

@@ -30,9 +30,11 @@ from ...physics_core.model import (
 from ...physics_core.model.values import samples
 from ..read import transforms
 from ..read.bodies import KEYABLE
+from ..read.materials import SOFTNESS
 from ..read.tracks import frame_rate
 from .colliders import out_of_sight
 from .curves import CONSTANT, LINEAR, add_curves, own_channelbag
+from .fixtures import Tools, import_fixtures
 from .joints import import_joint
 from .layers import layer_bits
 from .materials import new_material
@@ -81,18 +83,23 @@ class _Importer:
         self._unit = transforms.unit_scale(scene)
         self._collection = bpy.data.collections.new("Kiln Model")
         self._warnings: list[str] = []
-        self._material = cache(lambda material: new_material(material.name, material))
+        self._material = cache(self._new_material)
         self._bits = cache(lambda names: layer_bits(scene, names))
         self._meshes: dict[Shape, bpy.types.Mesh] = {}
 
     def run(self) -> tuple[str, ...]:
         model = self._model
         joined = {end for joint in model.joints for end in (joint.body_a, joint.body_b)}
+        joined |= {fixture.body for fixture in (*model.forces, *model.triggers)}
         ground = next((b for b in model.bodies if self._is_ground(b) and b.id not in joined), None)
         bodies = {body.id: body for body in model.bodies if body is not ground}
         objects = {name: self._add_body(body) for name, body in bodies.items()}
         for joint in model.joints:
             self._add_joint(joint, bodies, objects)
+        helpers = self._set, self._by_frame, self._bits, self._mesh
+        import_fixtures(
+            model, objects, Tools(self._collection, self._unit, *helpers, self._warnings)
+        )
         if self._takes_settings:
             self._set_scene()
         if ground:
@@ -121,6 +128,12 @@ class _Importer:
         settings.use_ground = True
         settings.ground_height = samples(ground.position)[0][2] / self._unit
         settings.ground_material = self._own_material(ground.material)
+
+    def _new_material(self, material: Material) -> bpy.types.Material:
+        made = new_material(material.name, material)
+        for name in SOFTNESS if material.stiffness else ():
+            self._set(made.kiln, name, getattr(material, name), float)
+        return made
 
     def _own_material(self, material: Material | None) -> bpy.types.Material | None:
         return None if material in (None, Material()) else self._material(material)

@@ -3,6 +3,7 @@
 import bpy
 
 from ...physics_core.model import Material
+from ...physics_core.model.values import samples
 
 
 def new_material(name: str, values: Material) -> bpy.types.Material:
@@ -18,5 +19,11 @@ def store_material(material: bpy.types.Material, values: Material) -> None:
         setattr(settings, name, getattr(values, name))
     settings.use_static_friction = values.static_friction is not None
     settings.static_friction = values.static_friction or values.friction
+    settings.use_stiffness = values.stiffness is not None
+    if values.stiffness:
+        settings.stiffness, settings.damping = (
+            samples(values.stiffness)[0],
+            samples(values.damping)[0],
+        )
     settings.friction_combine = values.friction_combine.upper()
     settings.restitution_combine = values.restitution_combine.upper()

@@ -16,6 +16,7 @@ from ..read.stage import staged
 from . import actions
 from .channels import Owner
 from .covering import leave_tweak_mode, owners_in
+from .events import store_events
 from .motions import Motion, motions_of
 from .reducing import Reduction, reduced
 from .spaces import Spaces
@@ -206,6 +207,7 @@ def _record(scene: bpy.types.Scene, clip: Clip, name: str, uid: str, inputs: str
     take.body_count, take.seconds = len(clip.bodies), clip.seconds
     take.loops, take.resumed = clip.loops, clip.resumed is not None
     take.resumed_frame = clip.resumed or 0
+    store_events(take, clip.events)
     for kind in "worst_overlap", "worst_joint_gap":
         if fault := getattr(clip, kind):
             stored = getattr(take, kind)

@@ -63,7 +63,7 @@ def first_change(old: Model, new: Model) -> float:
 
 
 def _start(record: Any) -> float:
-    return getattr(record, "time", 0.0)
+    return getattr(record, "time", None) or 0.0
 
 
 def _parting(a: Any, b: Any) -> float:
@@ -109,7 +109,7 @@ def retimed(
         if id(value) not in done:
             old = {entry.name: getattr(value, entry.name) for entry in fields(value)}
             new = {name: now for name, was in old.items() if (now := moved(was)) is not was}
-            if old.get("time") and not old.get("trigger"):
+            if old.get("time") is not None:
                 new["time"] = moment(old["time"])
             done[id(value)] = replace(value, **new) if new else value
         return done[id(value)]
