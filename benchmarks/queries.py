@@ -50,7 +50,7 @@ def rays(level):
     headings /= np.linalg.norm(headings, axis=1, keepdims=True)
     ends = starts + headings * np.linalg.norm(high - low)
 
-    World(Model([level])).queries.cast_ray(low, high)  # so that no compiling is timed
+    World(Model([level])).queries.cast_ray(starts, ends)  # so that no compiling is timed
     hits, ours = timed(World(Model([level]), threads=1).queries.cast_ray, starts, ends)
     queries, started = World(Model([level])).queries, time.perf_counter()
     queries.cast_ray(starts, ends)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..native.algebra import Record, Vec3, dot, put, vec
+from ..native.algebra import Record, Vec3, put, vec
 from ..native.jit import inline, kernel
 from ..native.lanes import WIDTH
 from ..native.records import INT, aligned, record, wide
+from .regrouping import area
 
 # `nodes` are those of the binary tree. A child is another fan or, if negative, ~ a leaf's node.
 FAN = record(lower=wide(3), upper=wide(3), children=wide(dtype=INT), nodes=wide(dtype=INT))
@@ -22,8 +23,7 @@ def build(nodes: np.ndarray, roots: np.ndarray) -> np.ndarray:
 
 @inline
 def _area(node: Record) -> float:
-    size = vec(node.upper) - vec(node.lower)
-    return dot(size, Vec3(size.y, size.z, size.x))
+    return area(vec(node.lower), vec(node.upper))
 
 
 @kernel
@@ -33,10 +33,10 @@ def _gather(fans: np.ndarray, nodes: np.ndarray, count: int) -> int:
     while done < count:
         fan, size, done = fans[done], 1, done + 1
         while size < WIDTH:
-            largest, area = -1, -1.0
+            largest, most = -1, -1.0
             for k in range(size):
-                if nodes[fan.nodes[k]].item < 0 and _area(nodes[fan.nodes[k]]) > area:
-                    largest, area = k, _area(nodes[fan.nodes[k]])
+                if nodes[fan.nodes[k]].item < 0 and _area(nodes[fan.nodes[k]]) > most:
+                    largest, most = k, _area(nodes[fan.nodes[k]])
             if largest < 0:
                 break
             fan.nodes[largest] += 1

@@ -23,6 +23,7 @@ from ..packing.shapes import ShapePacker
 from ..state import State
 from . import fans, probes, rays
 from .hits import Hits
+from .regrouping import regrouped
 from .search import HIT, SEARCH, TARGET, TOUCH
 
 Names = Iterable[str]
@@ -56,7 +57,7 @@ class Queries:
         self._bits = {name: 1 << bit for bit, name in enumerate(model.layers)}
         self._targets = np.zeros(len(model.bodies), TARGET)
         self._state: State | None = None
-        self._fans: np.ndarray | None = None
+        self._fans: dict[bool, tuple[Shapes, np.ndarray]] = {}
         self._packed = lru_cache(16)(self._pack)
 
     def cast_ray(
@@ -71,11 +72,9 @@ class Queries:
         with naming("Ray"):
             paths = _table(start=start, end=end)
             _check_lengths(*paths)
-            self._look()
-            if self._fans is None:
-                roots, self._targets["fan"] = np.unique(self._targets["node"], return_inverse=True)
-                self._fans = fans.build(self._shapes.nodes, roots)
-            return self._search(rays.trace, (self._fans,), paths, find, layers, ignore)
+            return self._search(
+                rays.trace, self._for_rays(len(paths[0])), paths, find, layers, ignore
+            )
 
     def cast_shape(
         self,
@@ -92,7 +91,7 @@ class Queries:
         with naming("Shape cast"):
             table = _table(start=start, end=end, rotation=rotation)
             _check_lengths(*table[:2])
-            given = self._probe(shape), TOUCH
+            given = self._shapes, self._probe(shape), TOUCH
             return self._search(probes.sweep, given, table, find, layers, ignore)
 
     def overlap(
@@ -126,7 +125,7 @@ class Queries:
             places, rotations = _table(position=position, rotation=rotation)
             with naming("within"):
                 reach = between(0)(min(within, MAX_MAGNITUDE)) - TOUCH
-            given = self._probe(POINT if shape is None else shape), reach
+            given = self._shapes, self._probe(POINT if shape is None else shape), reach
             return self._search(
                 probes.sweep, given, [places, places, rotations], find, layers, ignore
             )
@@ -134,6 +133,14 @@ class Queries:
     def forget(self) -> None:
         """For the engine, when it has moved a body without making a new State."""
         self._state = None
+
+    def _for_rays(self, count: int) -> tuple[Shapes, np.ndarray]:
+        self._look()
+        if (many := count > max(BATCH, 2 * len(self._shapes.nodes))) not in self._fans:
+            roots, self._targets["fan"] = np.unique(self._targets["node"], return_inverse=True)
+            nodes = regrouped(self._shapes.nodes, roots) if many else self._shapes.nodes
+            self._fans[many] = self._shapes._replace(nodes=nodes), fans.build(nodes, roots)
+        return self._fans[many]
 
     def _probe(self, shape: Shape) -> Shapes:
         with naming("shape"):
@@ -160,7 +167,7 @@ class Queries:
             hits = np.empty(0, HIT)
             while (wanted := int(search["count"][0])) >= len(hits):
                 hits, search["count"] = np.empty(wanted + 1, HIT), 0
-                kernel(search, hits, self._tree, self._targets, self._shapes, *given, *rows)
+                kernel(search, hits, self._tree, self._targets, *given, *rows)
             hits = hits[:wanted]
             hits["query"] += first
             return hits if find == "first" else _sorted(hits, find, kernel is rays.trace)
@@ -178,7 +185,7 @@ class Queries:
         self._state, bodies, targets = state, state.bodies[:-1], self._targets
         self._animation.show_meshes(state.bodies, state.tick)
         if bodies["deforms"].any():
-            self._fans = None
+            self._fans.clear()
         self._layers = bodies["layers"].copy()
         targets["origin"], targets["rotation"] = origins(bodies), bodies["rotation"]
         targets["node"] = bodies["node"]

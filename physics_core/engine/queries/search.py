@@ -26,7 +26,7 @@ from ..native.records import FLAG, INT, QUAT, REAL, VEC, record, wide
 TOUCH = 1e-8  # meters: a smaller gap or overlap is neither
 PROBE_GAP = 1e-6  # meters: GJK works at about this distance, where rounding spares its normals
 MAX_ADVANCES = 48
-MAX_PENDING = 768  # nodes that wait on the stack: up to seven for each level of a tree
+MAX_PENDING = 1024  # nodes that wait on the stack: up to seven for each level of a tree
 
 TARGET = record(origin=VEC, rotation=QUAT, node=INT, fan=INT, seen=FLAG)  # a body
 

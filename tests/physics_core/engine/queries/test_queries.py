@@ -208,6 +208,21 @@ def test_threads_share_a_large_batch(lab):
     assert np.allclose(hits.distances, starts[over, 2])
 
 
+def test_a_large_batch_finds_what_small_ones_do():
+    rng = np.random.default_rng(6)
+    corners = rng.normal(size=(300, 1, 3)) + rng.normal(size=(300, 3, 3)) * rng.random((300, 1, 1))
+    corners[:40] = corners[0] - corners[0].mean(0) * np.linspace(0, 1e-4, 40)[:, None, None]
+    soup = Mesh(corners.reshape(-1, 3), np.arange(900).reshape(-1, 3))
+    queries = queries_of(
+        fixed("ball", Sphere(0.3)), fixed("soup", soup), fixed("copy", soup, (3, 0, 0))
+    )
+    starts, ends = rng.uniform(-3, 3, (2, 20_000, 3))
+    halves = [
+        queries.cast_ray(starts[h], ends[h]).distances for h in np.split(np.arange(20_000), 2)
+    ]
+    assert np.array_equal(queries.cast_ray(starts, ends).distances, np.concatenate(halves))
+
+
 def test_a_ray_reports_sides_materials_and_every_wall(lab):
     felt = Material(friction=0.9)
     sheet = lab.grid(1, 1, materials=[felt], triangle_materials=[0, 0])
