@@ -23,7 +23,7 @@ COLORS = {
     "leave": (0.25, 0.6, 0.6, 1.0),
 }
 OTHER_COLOR = (1.0, 0.5, 0.9, 1.0)
-_HEIGHT = 22  # pixels, of the tallest bar
+_HEIGHT, _RULER = 20, 23  # pixels: the tallest bar, and Blender's row of frame numbers
 _MOST_LISTED = 6
 
 
@@ -82,7 +82,9 @@ def _draw() -> None:
     first, last = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     per_frame = region.width / (last - first)
     has_markers = context.space_data.show_markers and context.scene.timeline_markers
-    floor, height = (42 if has_markers else 16) * scale, _HEIGHT * scale
+    # Above the markers or the scroll bar, if there is room under the ruler.
+    floor, height = (42 if has_markers else 14) * scale, _HEIGHT * scale
+    floor = floor if floor + height + _RULER * scale <= region.height else 0
 
     gpu.state.blend_set("ALPHA")
     if len(summary.bar_frames):
@@ -97,13 +99,13 @@ def _draw() -> None:
         x, color = (time - first) * per_frame, COLORS.get(kind, OTHER_COLOR)
         if 0 <= x <= region.width and x >= last_x + 1:
             gpu.state.blend_set("ALPHA")
-            _fill(np.array([(0, 0), (4, 8), (-4, 8)]) * scale + (x, floor + height), color)
+            _fill(np.array([(0, -9), (4, 0), (-4, 0)]) * scale + (x, floor + height), color)
             last_x = x
             if x >= free:
                 blf.color(0, *color)
-                blf.position(0, x - 4 * scale, floor + height + 11 * scale, 0)
+                blf.position(0, x + 8 * scale, floor + height - 9 * scale, 0)
                 blf.draw(0, label)
-                free = x + blf.dimensions(0, label)[0] + 6 * scale
+                free = x + blf.dimensions(0, label)[0] + 14 * scale
     gpu.state.blend_set("NONE")
 
 

@@ -280,3 +280,18 @@ def test_an_adopted_field_moves_bodies_as_it_does_in_blenders_solver(case):
     # Blender holds each frame's value for the whole frame before it, and so is half a frame ahead.
     share = 0.04 if case == "keyed" else 0.01
     assert kilns == approx(blenders, abs=share * abs(blenders).max())
+
+
+def test_the_grenade_scatters_the_crates_but_not_those_behind_the_wall(played):
+    frames, (bang,) = played("grenade"), api.events().where("explosion")
+    assert bang.time == approx(api.events().where("enter")[0].time + 1.1, abs=0.011)
+
+    def moves(stem, frame):
+        names = [name for name in frames[0] if name.startswith(stem)]
+        return np.array(
+            [(frames[frame][n].translation - frames[0][n].translation).length for n in names]
+        )
+
+    before, after = int(bang.time * 24), int(bang.time * 24) + 4
+    assert moves("Crate", before).max() < 0.01 and (moves("Crate", -1) > 0.5).mean() > 0.6
+    assert moves("Sheltered", after).max() < 0.001
