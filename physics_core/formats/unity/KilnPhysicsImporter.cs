@@ -166,7 +166,8 @@ public class KilnPhysicsImporter : AssetPostprocessor
         for (int step = 0; step < 24; step++)
         {
             int i = (step + 1) % 3, j = (step + 2) % 3;
-            float angle = Mathf.Atan2(2 * Entry(i, j), Entry(i, i) - Entry(j, j)) / 2;
+            float gap = Entry(i, i) - Entry(j, j);
+            float angle = Mathf.Atan2((gap < 0 ? -2 : 2) * Entry(i, j), Mathf.Abs(gap)) / 2;
             turn = (turn * Quaternion.AngleAxis(angle * Mathf.Rad2Deg, units[step % 3])).normalized;
         }
         axes = turn;
@@ -323,6 +324,7 @@ public class KilnPhysicsImporter : AssetPostprocessor
         joint.yMotion = Motion(slides[1]);
         joint.zMotion = Motion(slides[2]);
         joint.linearLimit = new SoftJointLimit { limit = slides.Max(slide => Limit(slide, 1)) };
+        joint.angularXMotion = joint.angularYMotion = joint.angularZMotion = ConfigurableJointMotion.Free;
         if (rope) return joint;
         joint.xDrive = Drive(slides[0]);
         joint.yDrive = Drive(slides[1]);

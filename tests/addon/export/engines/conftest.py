@@ -87,7 +87,7 @@ class Godot:
         command = [*self.command, "--headless", "--path", str(self.folder), *arguments]
         done = subprocess.run(command, capture_output=True, text=True, timeout=600, cwd=self.folder)
         output = done.stdout + done.stderr
-        assert done.returncode == 0 and "ERROR" not in output, output
+        assert done.returncode == 0 and "ERROR" not in output and "WARNING" not in output, output
 
     def run(self, model, seconds):
         losses = Losses()

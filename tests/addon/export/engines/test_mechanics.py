@@ -30,6 +30,7 @@ from kiln.physics_core.model import (
     SixAxisJoint,
     Sphere,
     Spring,
+    Trigger,
     WheelJoint,
 )
 from pytest import approx
@@ -152,8 +153,16 @@ def build():
     yard.body("ghost", Sphere(0.2), spot + 1.4 * Z - X, layers=("Ghosts",), mask=("Default",))
     yard.body("vase", Sphere(0.2), spot + 1.4 * Z + X)
 
+    yard.body("phantom", Sphere(0.2), spot + 1.4 * Z, ignores=("shelf",))
+    trigger = Trigger(
+        "below", Box((4, 1, 0.2)), body="shelf", position=(0, 0, -0.6), mask=("Ghosts",)
+    )
+
     thrown = {"velocity": (0.1, 0.2, 0.3), "spin": (0, 0.25, 0), "rotation": tuple(SLANT)}
     yard.body("thrown", Sphere(0.2), next(yard.spots) + 5 * Z, gravity_scale=0, **thrown)
+    spot, icy = next(yard.spots), {"material": Material("Ice", friction=0.2)}
+    yard.body("rink", Box((5.5, 1, 1)), spot + Z / 2, type="fixed", **icy)
+    yard.body("puck", Box((0.5, 0.5, 0.1)), spot + (-2, 0, 1.05), velocity=(3, 0, 0), **icy)
     yard.body("locked", Sphere(0.2), next(yard.spots) + 5 * Z, lock_position=(False, False, True))
 
     spot = next(yard.spots) + 5 * Z
@@ -162,7 +171,9 @@ def build():
     yard.joints.append(DistanceJoint("rope", None, "on a rope", **rope))
 
     ragdoll(yard, next(yard.spots) + 0.4 * Z)
-    return Model(tuple(yard.bodies.values()), tuple(yard.joints), gravity=(0, 0, -9.8))
+    return Model(
+        tuple(yard.bodies.values()), tuple(yard.joints), gravity=(0, 0, -9.8), triggers=(trigger,)
+    )
 
 
 def rail(tilt):
@@ -294,6 +305,22 @@ def test_a_rope_is_slack_and_then_holds_a_swinging_weight(seen):
 def test_a_mask_on_one_body_is_enough_to_pass_through(seen):
     assert seen["ghost"].positions[-1, 2] == approx(0.2, abs=0.021)
     assert seen["vase"].positions[-1, 2] == approx(1.3, abs=0.021)
+
+
+def test_a_body_passes_through_one_that_it_ignores(seen):
+    assert seen["phantom"].positions[-1, 2] == approx(0.2, abs=0.021)
+
+
+def test_a_trigger_notices_what_its_mask_accepts(seen, engine):
+    if engine.name == "MuJoCo":
+        pytest.skip("MuJoCo has no triggers, and the export says so")
+    assert engine.signals == [["below", "ghost"]]
+
+
+def test_friction_decides_how_far_a_puck_slides(seen):
+    assert seen["puck"].positions[-1, 0] - seen["puck"].positions[0, 0] == approx(
+        9 / 3.92, rel=0.03
+    )
 
 
 def test_velocity_spin_gravity_scale_and_locks_arrive(seen):

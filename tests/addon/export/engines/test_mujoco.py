@@ -17,7 +17,6 @@ from kiln.physics_core.model import (
     Mesh,
     Model,
     Motor,
-    Plane,
     Pose,
     PrismaticJoint,
     PulleyJoint,
@@ -144,16 +143,6 @@ def test_a_chain_deeper_than_the_parser_allows_loads_whole(mujoco_engine):
     loaded = mujoco_engine.load(Model(bodies, joints))
     assert loaded.body_mass.sum() == approx(520)
     assert sum(loaded.joint(i).name.startswith("J") for i in range(loaded.njnt)) == 519
-
-
-@pytest.mark.parametrize("friction, slides", [(0.3, True), (0.6, False)])
-def test_friction_arrives(mujoco_engine, friction, slides):
-    material, slope = Material(friction=friction), 0.45
-    floor = Body("Floor", Plane(), type="fixed", material=material)
-    box = Body("Box", Box((1, 1, 0.2)), position=(0, 0, 0.1), material=material)
-    gravity = G * np.sin(slope), 0, -G * np.cos(slope)
-    gone = mujoco_engine.run(Model((floor, box), gravity=gravity), 1)["Box"].positions[-1, 0]
-    assert gone == approx(slides * (gravity[0] + friction * gravity[2]) / 2, abs=0.02)
 
 
 def test_names_stay_text(mujoco_engine):
