@@ -9,14 +9,16 @@ import numpy as np
 
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.fitting.ragdolls import generating
+from ...physics_core.fitting.ragdolls.ranges import holding
 from ..properties.objects import role_of
 from ..properties.ragdolls import FIT_SHAPES, limbs_of
 from ..read import transforms
-from ..read.limbs import shape_of
+from ..read.limbs import jointed, range_of, shape_of, turns_of
 from ..read.ragdolls import FLESH
 from ..read.rigs import armature_of, read_rig
 from ..read.shapes import subject
-from ..write.limbs import write_limbs
+from ..read.stage import staged
+from ..write.limbs import write_limbs, write_range
 from ..write.switching import setup_shown
 from .arguments import Scene, chosen, editable
 
@@ -62,6 +64,7 @@ def add_ragdoll(
             ragdoll = generating.generate(rig, shape, *picks)
         world = np.array(armature.matrix_world)[:3, :3] * transforms.unit_scale(scene)
         write_limbs(armature, ragdoll, FLESH.density * abs(np.linalg.det(world)))
+        allow_start_pose(scene, armature)
     armature.kiln.role, settings = "RAGDOLL", armature.kiln.ragdoll
     settings.humanoid = ragdoll.humanoid
     settings.covered, settings.error = ragdoll.coverage.share, ragdoll.coverage.error
@@ -87,6 +90,16 @@ def measure_ragdoll(ob: bpy.types.Object, *, scene: Scene | None = None) -> Ragd
     coverage = generating.coverage(rig, shapes)
     armature.kiln.ragdoll.covered, armature.kiln.ragdoll.error = coverage.share, coverage.error
     return _report(armature, warnings)
+
+
+def allow_start_pose(scene: Scene, armature: bpy.types.Object) -> None:
+    """Widens its limits, so that it does not begin by easing into them."""
+    if tree := jointed(armature):
+        with staged(scene, [armature], scene.frame_start):
+            turns = turns_of(tree)
+        for bone, turn in zip(tree, turns, strict=True):
+            if limits := range_of(bone):
+                write_range(bone, holding(limits, turn))
 
 
 def ragdoll_of(ob: bpy.types.Object) -> bpy.types.Object:

@@ -87,7 +87,7 @@ class KilnRagdoll(bpy.types.PropertyGroup):
     stiffness: number(
         "Stiffness",
         "Friction in the joints, as a share of what would hold each limb out level",
-        0.05,
+        0.025,
         keyable=True,
         **_SHARE,
     )

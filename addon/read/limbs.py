@@ -10,12 +10,14 @@ from mathutils import Euler
 
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.fitting.ragdolls import padding
+from ...physics_core.fitting.ragdolls.ranges import Range
 from ...physics_core.model import Box, Capsule, Child, Compound, Hull
 from ...physics_core.model.surfaces import surface
 from ..properties.objects import role_of
 from ..properties.ragdolls import limbs_of
 from . import transforms
 from .cast import body_id
+from .joints import start_matrix
 
 Bone = Any  # a PoseBone
 _EVEN = 0.02  # a capsule or box whose bone is scaled more unevenly than this becomes a hull
@@ -81,6 +83,31 @@ def joint_axes(bone: Bone) -> np.ndarray:
     """The holder's side of a limb's joint, in the bone's space at rest."""
     turn = np.array(Euler(bone.kiln.limb.joint_axes).to_matrix())
     return transforms.compose(turn, np.zeros(3))
+
+
+def range_of(bone: Bone) -> Range | None:
+    """None unless its joint is a ball or a hinge."""
+    joint = bone.kiln.joint
+    if joint.type not in ("BALL", "HINGE"):
+        return None
+    turn = (joint.angle_min, joint.angle_max) if joint.use_angle_limits else (-np.pi, np.pi)
+    swing = None if joint.type == "HINGE" else joint.swing_limit if joint.use_swing_limit else np.pi
+    return Range(joint_axes(bone)[:3, :3], turn, swing, start_matrix(joint)[:3, :3])
+
+
+def turns_of(tree: dict[Bone, Bone]) -> np.ndarray:
+    """How each limb is turned from its rest now, as seen from its holder: quaternions."""
+    rests = np.array([h.bone.matrix_local.inverted() @ b.bone.matrix_local for b, h in tree.items()])
+    above, own = (np.array([bone.matrix for bone in bones]) for bones in (tree.values(), tree))
+    hidden = ~(transforms.usable(above) & transforms.usable(own))
+    above[hidden], own[hidden] = np.eye(4), rests[hidden]
+    turns = transforms.relative(transforms.rigid(above) @ rests, transforms.rigid(own))
+    return transforms.to_quaternions(turns[:, :3, :3])
+
+
+def jointed(armature: bpy.types.Object) -> dict[Bone, Bone]:
+    """The limbs that have a ball or a hinge, with their holders."""
+    return {b: holder for b, holder in limb_tree(armature).items() if holder and range_of(b)}
 
 
 def rest_overlaps(limbs: list[Bone]) -> tuple[tuple[int, int], ...]:

@@ -5,10 +5,12 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ...physics_core.clips.puppets import Puppet
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.fitting.ragdolls.muscles import Muscles, loads_of, middle_of
+from ...physics_core.fitting.ragdolls.ranges import SIDEWAYS, twist_of
 from ...physics_core.model import Body, Joint, Material, Release
 from ..properties.joints import TWO_ENDED
 from . import transforms
@@ -25,7 +27,7 @@ from .stage import Stage
 from .tracks import Samples, frame_rate, world_poses
 from .transforms import typed
 
-FLESH = Material("Flesh", friction=0.8, rolling_friction=0.05, surface="flesh")
+FLESH = Material("Flesh", friction=0.6, rolling_friction=0.05, surface="flesh")
 _BODY_NUMBERS = ("linear_damping", "angular_damping", "gravity_scale")
 
 
@@ -191,6 +193,10 @@ class RagdollReader:
         sides = joint_frames(axes, ["Z", "Z"])
         sides[0, :3, 3] = sides[1, :3, 3]
         sides[1] = sides[1] @ start_matrix(settings, mirrored)
+        posed = transforms.relative(sides[0], sides[1])
+        if settings.type == "HINGE" and abs(posed[2, 0]) <= np.sin(SIDEWAYS):
+            # A forearm keeps the twist that it has, which no hinge could give it.
+            sides[1] = sides[0] @ np.array(Matrix.Rotation(twist_of(posed), 4, "Z"))
         a, b = transforms.to_poses(transforms.relative(frames, sides), self._unit)
         reader = JointReader(settings, self._unit, mirrored, self._samples)
         return reader.joint(body_id(bone), (body_id(holder), body_id(bone)), (a, b))

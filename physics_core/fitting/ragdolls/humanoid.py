@@ -66,7 +66,7 @@ class _Human:
         for arm in self.arms:
             upper, lower, *_ = self._segments(arm)
             out = self._outward(arm, self.shoulders)
-            joints[arm[0]] = cone(upper, 90, 65, out + 0.5 * self.forward - 0.3 * self.up)
+            joints[arm[0]] = cone(upper, 105, 75, out + 0.35 * self.forward - 0.3 * self.up)
             joints[arm[1]] = self._hinge(upper, lower, self.forward, 145)
             joints |= {hand: cone(lower, 50, 70) for hand in arm[2:]}
         return joints

@@ -9,6 +9,7 @@ from ...geometry.sampling import unit
 
 _STRAIGHT = np.radians(2)  # a hinge stops this short of straight, so that it never bends backward
 _ROOM = np.radians(5)  # between a limit and any pose that it must allow
+SIDEWAYS = np.radians(25)  # animation bends a hinge out of its plane by up to this
 _STILL = np.radians(2)  # a joint that turns less in all its clips has learned nothing
 
 
@@ -45,6 +46,26 @@ def hinge(upper: np.ndarray, lower: np.ndarray, axis: np.ndarray, most: float) -
 
 def angle_between(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.arctan2(np.linalg.norm(np.cross(a, b)), a @ b))
+
+
+def holding(limits: Range, turn: np.ndarray) -> Range:
+    """Widened to allow a pose, which is a quaternion from the rest pose."""
+    axes, swing = limits.axes, limits.swing
+    aim = quaternions.rotate(turn, axes[:, 0])
+    if swing is None and abs(aim @ axes[:, 2]) > np.sin(SIDEWAYS):  # it bends about another axis
+        axis = unit(np.cross(axes[:, 0], aim))
+        axes = _least_turn(axes[:, 2], axis * np.copysign(1, axis @ axes[:, 2])) @ axes
+    posed = axes.T @ quaternions.to_matrix(turn) @ axes @ limits.start
+    angle, room = twist_of(posed), 0.0 if swing is None else _ROOM
+    if swing is not None:
+        swing = min(max(swing, np.arccos(posed[2, 2].clip(-1, 1)) + room), np.pi)
+    low, high = limits.turn
+    return Range(axes, (min(low, angle - room), max(high, angle + room)), swing, limits.start)
+
+
+def twist_of(rotation: np.ndarray) -> float:
+    """A matrix's turn about Z."""
+    return float(np.arctan2(rotation[1, 0] - rotation[0, 1], rotation[0, 0] + rotation[1, 1]))
 
 
 def learned(known: Range, turns: np.ndarray) -> Range | None:
