@@ -24,6 +24,7 @@ from .forces import add_force, add_trigger
 from .importing import Import, import_file
 from .joints import add_joint
 from .keeping import keep, keep_nothing
+from .limbs import add_pin, learn_limits, mirror_limbs, set_limbs, swing_bones
 from .links import lay_chain
 from .materials import add_material, apply_preset, preset_material, set_material
 from .models import (
@@ -35,6 +36,7 @@ from .models import (
     shape_of,
     shapes_of,
 )
+from .profiles import load_profile, save_profile
 from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
 from .swinging import swing
 from .takes import (
@@ -71,6 +73,7 @@ __all__ = [
     "add_layer",
     "add_material",
     "add_parts",
+    "add_pin",
     "add_ragdoll",
     "add_trigger",
     "adopt",
@@ -96,9 +99,12 @@ __all__ = [
     "keep_nothing",
     "lay_chain",
     "layers",
+    "learn_limits",
+    "load_profile",
     "make_editable",
     "measure",
     "measure_ragdoll",
+    "mirror_limbs",
     "mirror_parts",
     "needs_ground",
     "preset_material",
@@ -111,7 +117,9 @@ __all__ = [
     "remove_take",
     "rename_take",
     "resize_part",
+    "save_profile",
     "set_layers",
+    "set_limbs",
     "set_material",
     "set_varied",
     "shape_of",
@@ -122,6 +130,7 @@ __all__ = [
     "start_bake",
     "start_variations",
     "swing",
+    "swing_bones",
     "unused_take_name",
     "vary",
 ]

@@ -39,7 +39,6 @@ def add_ragdoll(
     ob: bpy.types.Object,
     mass: float | None = None,
     shape: str = "AUTO",
-    swinging: Names = (),
     keep: Names = (),
     fold: Names = (),
     *,
@@ -47,16 +46,13 @@ def add_ragdoll(
 ) -> RagdollReport:
     """`ob` is an armature or one of its meshes. Any limbs that it has are replaced.
 
-    With `swinging`, just those bones are simulated, and the others follow their animation.
     The bones in `keep` become limbs however small they are, and those in `fold` do not.
     """
-    armature, scene = _armature(ob), scene or bpy.context.scene
+    armature, scene = armature_in(ob), scene or bpy.context.scene
     shape = chosen(shape, FIT_SHAPES, "shape")
     if mass is not None and not 0 < mass < math.inf:
         raise KilnError(f"The mass is {mass}; make it greater than zero")
-    loose, kept, folded = (bones_called(armature, names) for names in (swinging, keep, fold))
-    # A swinging chain hangs on the very bone that is its parent, however that is animated.
-    kept += loose + [bone.parent for bone in loose if bone.parent and bone.parent.bone.use_deform]
+    kept, folded = bones_called(armature, keep), bones_called(armature, fold)
     with setup_shown(scene):
         rig, warnings = read_rig(scene, armature)
         with naming(subject(armature)):
@@ -70,9 +66,6 @@ def add_ragdoll(
     settings.covered, settings.error = ragdoll.coverage.share, ragdoll.coverage.error
     if mass is not None:
         settings.mass = mass
-    for bone in limbs_of(armature) if loose else ():
-        swings = not {bone, *bone.parent_recursive}.isdisjoint(loose)
-        bone.kiln.body.type = "DYNAMIC" if swings else "ANIMATED"
     if (scales := np.linalg.svd(world, compute_uv=False))[0] > 1.001 * scales[2]:
         warnings.append(
             f"{subject(armature)} is scaled unevenly, so bone "
@@ -103,7 +96,7 @@ def allow_start_pose(scene: Scene, armature: bpy.types.Object) -> None:
 
 
 def ragdoll_of(ob: bpy.types.Object) -> bpy.types.Object:
-    armature = _armature(ob)
+    armature = armature_in(ob)
     if role_of(armature) != "RAGDOLL" or not limbs_of(armature):
         raise KilnError(f"{subject(armature)} is no ragdoll; generate one first")
     return armature
@@ -117,7 +110,7 @@ def bones_called(armature: bpy.types.Object, names: Names) -> list[bpy.types.Pos
     return [armature.pose.bones[name] for name in names]
 
 
-def _armature(ob: bpy.types.Object) -> bpy.types.Object:
+def armature_in(ob: bpy.types.Object) -> bpy.types.Object:
     if not (armature := armature_of(ob)):
         raise KilnError(f"{subject(ob)} has no armature; select a rigged character")
     if armature.mode == "EDIT":

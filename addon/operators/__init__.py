@@ -16,6 +16,7 @@ from . import (
     jobs,
     joints,
     materials,
+    ragdolls,
     takes,
     world,
 )
@@ -25,6 +26,7 @@ _MODULES = (
     materials,
     joints,
     forces,
+    ragdolls,
     world,
     jobs,
     baking,

@@ -12,12 +12,12 @@ from .. import api
 from .base import KilnOperator, counted, object_mode
 
 
-def _with_ending(path: str) -> str:
+def with_ending(path: str, wanted: str = kiln_json.ENDING) -> str:
     """Blender's own helper knows only endings with one dot."""
-    for ending in kiln_json.ENDING, ".json", ".kiln", ".blend":
+    for ending in wanted, ".json", wanted.removesuffix(".json"), ".blend":
         if path.lower().endswith(ending):
-            return path if ending == kiln_json.ENDING else path[: -len(ending)] + kiln_json.ENDING
-    return path + kiln_json.ENDING
+            return path if ending == wanted else path[: -len(ending)] + wanted
+    return path + wanted
 
 
 class KILN_OT_save_model(KilnOperator):
@@ -33,7 +33,7 @@ class KILN_OT_save_model(KilnOperator):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Context, _: Event) -> set[str]:
-        self.filepath = self.filepath or _with_ending(bpy.data.filepath or "Untitled")
+        self.filepath = self.filepath or with_ending(bpy.data.filepath or "Untitled")
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -41,7 +41,7 @@ class KILN_OT_save_model(KilnOperator):
         """Mends the name as it is typed, so that the browser can warn of overwriting."""
         typed = self.filepath
         if not Path(bpy.path.abspath(typed)).is_dir():
-            self.filepath = _with_ending(typed)
+            self.filepath = with_ending(typed)
         return self.filepath != typed
 
     def run(self, _: Context) -> str:

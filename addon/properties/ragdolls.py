@@ -48,6 +48,8 @@ class KilnPad(bpy.types.PropertyGroup):
 
 class KilnLimb(bpy.types.PropertyGroup):
     pads: collection(KilnPad, "Shapes")
+    part: text("Part")  # such as "Left Shin", by which a profile finds it on another humanoid
+    active_pad: integer("Shape", min=0)
     holder: text("Held By", "The bone that this one hangs on, if it is not its parent")
     joint_axes: vector(
         "Joint Axes", "In the bone's space. Z is a hinge's axis or a cone's middle", subtype="EULER"

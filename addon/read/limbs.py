@@ -85,6 +85,11 @@ def joint_axes(bone: Bone) -> np.ndarray:
     return transforms.compose(turn, np.zeros(3))
 
 
+def holder_side(bone: Bone, holder: Bone) -> np.ndarray:
+    """The same in the holder's space."""
+    return np.array(holder.bone.matrix_local.inverted() @ bone.bone.matrix_local) @ joint_axes(bone)
+
+
 def range_of(bone: Bone) -> Range | None:
     """None unless its joint is a ball or a hinge."""
     joint = bone.kiln.joint
@@ -97,7 +102,9 @@ def range_of(bone: Bone) -> Range | None:
 
 def turns_of(tree: dict[Bone, Bone]) -> np.ndarray:
     """How each limb is turned from its rest now, as seen from its holder: quaternions."""
-    rests = np.array([h.bone.matrix_local.inverted() @ b.bone.matrix_local for b, h in tree.items()])
+    rests = np.array(
+        [h.bone.matrix_local.inverted() @ b.bone.matrix_local for b, h in tree.items()]
+    )
     above, own = (np.array([bone.matrix for bone in bones]) for bones in (tree.values(), tree))
     hidden = ~(transforms.usable(above) & transforms.usable(own))
     above[hidden], own[hidden] = np.eye(4), rests[hidden]

@@ -20,7 +20,7 @@ from .followers import followers_of
 from .joint_settings import JointReader
 from .joints import joint_frames, start_matrix
 from .layers import layer_names, named
-from .limbs import Bone, about, joint_axes, limb_tree, rest_overlaps, shape_of
+from .limbs import Bone, about, holder_side, joint_axes, limb_tree, rest_overlaps, shape_of
 from .materials import MaterialReader
 from .shapes import subject
 from .stage import Stage
@@ -188,8 +188,7 @@ class RagdollReader:
                 f"{about(bone)} cannot have that type of joint; make it a ball or hinge"
             )
         frames = transforms.rigid(matrices)
-        at_rest = np.array(holder.bone.matrix_local.inverted() @ bone.bone.matrix_local)
-        axes = np.array([matrices[0] @ at_rest, matrices[1]]) @ joint_axes(bone)
+        axes = matrices @ (holder_side(bone, holder), joint_axes(bone))
         sides = joint_frames(axes, ["Z", "Z"])
         sides[0, :3, 3] = sides[1, :3, 3]
         sides[1] = sides[1] @ start_matrix(settings, mirrored)

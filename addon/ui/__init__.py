@@ -15,16 +15,18 @@ from . import (
     joint_gizmos,
     joint_swing,
     joints,
+    limb_gizmos,
     materials,
     menus,
     overlay,
+    ragdolls,
     shapes,
     timeline,
     world,
 )
 from .layout import in_physics_tab
 
-_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *forces.PANELS)
+_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *ragdolls.PANELS, *forces.PANELS)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
@@ -36,7 +38,9 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *colliders.CLASSES,
         *world.CLASSES,
         *exporting.CLASSES,
+        *ragdolls.CLASSES,
         *gizmos.CLASSES,
+        *limb_gizmos.CLASSES,
         *joint_gizmos.CLASSES,
     ]
 )

@@ -24,7 +24,8 @@ class KILN_PT_body(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) not in BODILESS
+        is_rig = context.object and context.object.type == "ARMATURE"
+        return not is_rig and active_role(context) not in BODILESS
 
     def draw_header_preset(self, context: Context) -> None:
         if active_role(context) != "NONE":
@@ -144,15 +145,18 @@ class KILN_PT_body_layers(Folded, bpy.types.Panel):
         return active_role(context) == "BODY"
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        layout.use_property_split = False
-        row = layout.row()
-        for name, title in ("layers", "Is On"), ("mask", "Collides With"):
-            column = row.column(align=True)
-            column.label(text=title)
-            for bit, layer in api.layers().items():
-                body = context.object.kiln.body
-                column.prop(body, name, index=bit, text=layer, toggle=True, translate=False)
-        layout.operator("kiln.add_layer", icon="ADD")
+        draw_layers(layout, context.object.kiln.body)
+
+
+def draw_layers(layout: UILayout, body: Any) -> None:
+    layout.use_property_split = False
+    row = layout.row()
+    for name, title in ("layers", "Is On"), ("mask", "Collides With"):
+        column = row.column(align=True)
+        column.label(text=title)
+        for bit, layer in api.layers().items():
+            column.prop(body, name, index=bit, text=layer, toggle=True, translate=False)
+    layout.operator("kiln.add_layer", icon="ADD")
 
 
 PANELS = (

@@ -14,12 +14,16 @@ from mathutils import Vector
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Plane, Shape
 from ..api.joint_ranges import placed_joint
+from ..api.limb_places import bone_matrix, limb_middle, placed_limb_joint
 from ..properties.joints import markers_of
 from ..properties.objects import BODILESS, role_of
+from ..properties.ragdolls import limbs_of
 from ..read import transforms
 from ..read.cast import body_of
 from ..read.forces import carrier_of, frames_of, volume_of
 from ..read.joints import is_used
+from ..read.limbs import shape_of
+from ..read.rigs import armature_of
 from ..read.stage import evaluate
 from . import shapes
 from .force_lines import force_lines
@@ -70,6 +74,7 @@ def subjects_of(scene: Any, objects: Iterable[Any], focus: Vector) -> Subjects:
         ob if role == "BODY" else body_of(ob) for ob, role in roles.items() if role not in BODILESS
     }
     bodies.discard(None)
+    bodies |= {rig for ob in objects if (rig := armature_of(ob)) and role_of(rig) == "RAGDOLL"}
     joints = {ob for ob, role in roles.items() if role in BODILESS}
     ends = bodies | {ob for ob in objects if ob.type == "EMPTY" and ob not in roles}
     for ob in scene.objects if ends else ():
@@ -93,8 +98,11 @@ def subjects_of(scene: Any, objects: Iterable[Any], focus: Vector) -> Subjects:
 def drawing_of(scene: Any, bodies: list[Any], joints: list[Any]) -> Drawing:
     """With the ground, if there are bodies. The panels tell of what cannot be drawn."""
     drawing, unit = Drawing(), transforms.unit_scale(scene)
-    if bodies:
-        _add_bodies(drawing, bodies, unit)
+    ragdolls = [ob for ob in bodies if role_of(ob) == "RAGDOLL"]
+    if others := [ob for ob in bodies if role_of(ob) != "RAGDOLL"]:
+        _add_bodies(drawing, others, unit)
+    for armature in ragdolls:
+        _add_ragdoll(drawing, armature)
     for ob in joints:
         with suppress(KilnError):
             lines, matrix = _SYMBOLS[role_of(ob)](ob, scene)
@@ -122,6 +130,21 @@ def _trigger(ob: Any, scene: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 _SYMBOLS = {"JOINT": _joint, "FORCE": _force, "TRIGGER": _trigger}
+
+
+def _add_ragdoll(drawing: Drawing, armature: Any) -> None:
+    """Its shapes, its pins, and in Pose Mode the joints of the selected bones."""
+    for bone in limbs_of(armature):
+        with suppress(KilnError):
+            limb = bone.kiln.limb
+            drawing.add(bone.kiln.body.type, outline_of(shape_of(bone)), [bone_matrix(bone)])
+            if limb.pin and limb.pin_target:
+                ends = [limb_middle(bone), limb.pin_target.matrix_world.translation]
+                drawing.add("JOINT", np.array([ends]), [np.eye(4)])
+            # Blender 5 moved selection from the bone to the pose bone.
+            selected = (bone if hasattr(bone, "select") else bone.bone).select
+            if selected and armature.mode == "POSE" and (joint := placed_limb_joint(bone)):
+                drawing.add("JOINT", joint_lines(joint), [joint.matrix])
 
 
 def _add_bodies(drawing: Drawing, bodies: list[Any], unit: float) -> None:

@@ -34,7 +34,7 @@ def of(scene: bpy.types.Scene) -> Hints:
 
 
 def find(scene: bpy.types.Scene) -> Hints:
-    has_bodies = any(role_of(ob) == "BODY" for ob in scene.objects)
+    has_bodies = any(role_of(ob) in ("BODY", "RAGDOLL") for ob in scene.objects)
     needs_ground = has_bodies and api.needs_ground(scene=scene)
     return Hints(has_bodies, api.can_adopt(scene=scene), needs_ground)
 

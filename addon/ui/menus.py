@@ -17,6 +17,7 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator("kiln.add_chain")
         layout.operator_menu_enum("kiln.add_force", "type")
         layout.operator("kiln.add_trigger")
+        layout.menu("KILN_MT_ragdoll")
         layout.operator("kiln.add_parts")
         layout.operator("kiln.add_ground")
         layout.separator()
@@ -38,6 +39,11 @@ def _object_menu(menu: Any, _: Context) -> None:
     menu.layout.menu("KILN_MT_object")
 
 
+def _pose_menu(menu: Any, _: Context) -> None:
+    menu.layout.separator()
+    menu.layout.menu("KILN_MT_ragdoll", text="Kiln Ragdoll")
+
+
 def _export_menu(menu: Any, _: Context) -> None:
     menu.layout.operator("kiln.export", text="Kiln Physics for an Engine").browse = True
     menu.layout.operator("kiln.save_model", text="Kiln Physics (.kiln.json)")
@@ -53,6 +59,7 @@ def _overlay_popover(panel: Any, context: Context) -> None:
 
 _ENTRIES = {
     "VIEW3D_MT_object": _object_menu,
+    "VIEW3D_MT_pose": _pose_menu,
     "TOPBAR_MT_file_import": _import_menu,
     "TOPBAR_MT_file_export": _export_menu,
     "VIEW3D_PT_overlay_object": _overlay_popover,

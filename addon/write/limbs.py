@@ -13,7 +13,7 @@ from ...physics_core.fitting.ragdolls.ranges import Range
 from ...physics_core.model import Child, Hull, Pose
 from ..read.limbs import Bone, holder_of
 
-_GROUPS = ("role", "body", "collider", "joint", "limb")  # a bone's takes are not among them
+LIMB_GROUPS = ("body", "collider", "joint", "limb")
 
 
 def write_limbs(armature: bpy.types.Object, ragdoll: Ragdoll, density: float) -> None:
@@ -24,6 +24,7 @@ def write_limbs(armature: bpy.types.Object, ragdoll: Ragdoll, density: float) ->
         bone = bones[limb.bone]
         bone.kiln.role, bone.kiln.body.use_mass = "BODY", True
         bone.kiln.body.mass = limb.volume * density
+        bone.kiln.limb.part = limb.part
         write_pads(bone, limb.shapes)
         if limb.range:
             write_range(bone, limb.range)
@@ -35,7 +36,7 @@ def write_limbs(armature: bpy.types.Object, ragdoll: Ragdoll, density: float) ->
 def clear_limbs(armature: bpy.types.Object) -> None:
     for bone in armature.pose.bones:
         if bone.is_property_set("kiln"):
-            for group in _GROUPS:
+            for group in "role", *LIMB_GROUPS:  # but not its takes
                 bone.kiln.property_unset(group)
 
 

@@ -1,6 +1,6 @@
 """From a Rig to its limbs, and how well their shapes cover its skin."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +26,7 @@ class Limb:
     """One body. Its shapes and range are in the axes of its bone."""
 
     bone: int
+    part: str  # such as "Left Shin"; empty where the anatomy is not known
     shapes: tuple[Child, ...]
     volume: float
     range: Range | None  # None on the root
@@ -63,12 +64,14 @@ def generate(
         chosen -= bare
 
     bones = [bone for bone in skeleton.bones if bone in chosen]
-    ranges = creature_joints(skeleton, bones[1:]) | human
+    ranges = creature_joints(skeleton, bones[1:]) | {b: part.range for b, part in human.items()}
+    names = {bone: part.name for bone, part in human.items()} | {skeleton.root: "Root"}
     fitted = [_fit(rig, flesh, skeleton, bone, owners == bone, shape) for bone in bones]
     least = _LIGHTEST * sum(volume for _, volume in fitted)
     limbs = tuple(
         Limb(
             bone,
+            names.get(bone, ""),
             shapes,
             max(volume, least),
             ranges[bone].seen_from(rig.frames[bone, :3, :3]) if bone in ranges else None,
@@ -105,7 +108,7 @@ def coverage(
     return Coverage(float(share), float(gaps[ninth] / flesh.size))
 
 
-def _appendages(skeleton: Skeleton, human: dict[int, Range]) -> list[int]:
+def _appendages(skeleton: Skeleton, human: Collection[int]) -> list[int]:
     """The long bones of tails, wings and ponytails: branches with none of the human's joints."""
     found = []
     for bone in skeleton.long_bones():

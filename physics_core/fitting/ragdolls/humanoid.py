@@ -2,6 +2,7 @@
 
 import re
 from itertools import combinations, permutations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,12 @@ _LEAST_NECK = 0.04  # of the size; a shorter neck is part of the head
 Pair = tuple[int, int]
 
 
-def human_joints(skeleton: Skeleton) -> dict[int, Range] | None:
+class Part(NamedTuple):
+    name: str  # the same on every humanoid, such as "Left Shin"
+    range: Range
+
+
+def human_joints(skeleton: Skeleton) -> dict[int, Part] | None:
     """By bone, in the rig's axes. None for any other creature."""
     pairs = [p for p in skeleton.pairs() if min(len(skeleton.chain(bone)) for bone in p) > 1]
     builds = [(_fitness(skeleton, *build), *build) for build in permutations(pairs, 2)]
@@ -55,20 +61,24 @@ class _Human:
         self.shoulders = self.heads[[arm[0] for arm in self.arms]].mean(axis=0)
         self.forward = self._forward()
 
-    def joints(self) -> dict[int, Range]:
-        joints = self._spine() | self._neck()
+    def joints(self) -> dict[int, Part]:
+        joints, up, forward = self._spine() | self._neck(), self.up, self.forward
         for leg in self.legs:
-            thigh, shin, *_ = self._segments(leg)
-            out = self._outward(leg, self.hips)
-            joints[leg[0]] = cone(thigh, 55, 30, -self.up + 0.7 * self.forward + 0.2 * out)
-            joints[leg[1]] = self._hinge(thigh, shin, -self.forward, 140)
-            joints |= {foot: cone(shin, 30, 15) for foot in leg[2:]}
+            (thigh, shin, *_), (side, out) = self._segments(leg), self._side(leg, self.hips)
+            parts = {
+                "Thigh": cone(thigh, 55, 30, 0.7 * forward + 0.2 * out - up, forward),
+                "Shin": self._hinge(thigh, shin, -forward, 140),
+                "Foot": cone(shin, 30, 15, None, forward),
+            }
+            joints |= {b: Part(f"{side} {n}", parts[n]) for b, n in zip(leg, parts, strict=False)}
         for arm in self.arms:
-            upper, lower, *_ = self._segments(arm)
-            out = self._outward(arm, self.shoulders)
-            joints[arm[0]] = cone(upper, 105, 75, out + 0.35 * self.forward - 0.3 * self.up)
-            joints[arm[1]] = self._hinge(upper, lower, self.forward, 145)
-            joints |= {hand: cone(lower, 50, 70) for hand in arm[2:]}
+            (upper, lower, *_), (side, out) = self._segments(arm), self._side(arm, self.shoulders)
+            parts = {
+                "Upper Arm": cone(upper, 105, 75, out + 0.35 * forward - 0.3 * up, forward),
+                "Forearm": self._hinge(upper, lower, forward, 145),
+                "Hand": cone(lower, 50, 70, None, forward),
+            }
+            joints |= {b: Part(f"{side} {n}", parts[n]) for b, n in zip(arm, parts, strict=False)}
         return joints
 
     def _limb(self, first: int, usual: tuple) -> list[int]:
@@ -96,9 +106,9 @@ class _Human:
     def _segments(self, limb: list[int]) -> np.ndarray:
         return np.diff(np.vstack([self.heads[limb], self.skeleton.tip(limb[-1])]), axis=0)
 
-    def _outward(self, limb: list[int], middle: np.ndarray) -> np.ndarray:
-        side = np.cross(self.up, self.forward)
-        return side * np.copysign(1, (self.heads[limb[1]] - middle) @ side)
+    def _side(self, limb: list[int], middle: np.ndarray) -> tuple[str, np.ndarray]:
+        left = np.cross(self.up, self.forward)
+        return ("Left", left) if (self.heads[limb[1]] - middle) @ left > 0 else ("Right", -left)
 
     def _forward(self) -> np.ndarray:
         """Toes and knees point forward, and elbows back. With no such sign, it faces -Y."""
@@ -122,7 +132,7 @@ class _Human:
             upper, lower, own if bend > 30 or bend > 10 and own @ axis > 0.7 else axis, most
         )
 
-    def _spine(self) -> dict[int, Range]:
+    def _spine(self) -> dict[int, Part]:
         parents = self.skeleton.parents
         below, above = (lineage(parents, parents[pair[0]]) for pair in self.pairs)
         height = (self.shoulders - self.hips) @ self.up
@@ -134,10 +144,13 @@ class _Human:
                 chosen.append(min(free, key=lambda bone: abs(places[bone] - usual)))
         swing, twist = (24, 18) if len(chosen) == 2 else (36, 30)
         middle = self.up + np.tan(np.radians(swing / 3)) * self.forward
-        ways = {bone: 1 if bone in above else -1 for bone in chosen}
-        return {b: cone(way * self.up, swing, twist, way * middle) for b, way in ways.items()}
+        joints = {}
+        for bone, name in zip(chosen[::-1], ("Chest", "Waist"), strict=False):
+            way = 1 if bone in above else -1  # some rigs start at the chest
+            joints[bone] = Part(name, cone(way * self.up, swing, twist, way * middle, self.forward))
+        return joints
 
-    def _neck(self) -> dict[int, Range]:
+    def _neck(self) -> dict[int, Part]:
         skeleton, (legs, arms) = self.skeleton, self.pairs
         branches = [b for b in skeleton.children[skeleton.parents[arms[0]]] if skeleton.shares[b]]
         tops = {b: (skeleton.tip(b) - self.shoulders) @ self.up for b in branches}
@@ -151,5 +164,8 @@ class _Human:
         neck, head = chain[0], (named or carrying[::-1])[0]
         middle = self.up + 0.1 * self.forward
         if np.linalg.norm(self.heads[head] - self.heads[neck]) < _LEAST_NECK * skeleton.size:
-            return {neck: cone(self.up, 40, 55, middle)}
-        return {neck: cone(self.up, 22, 25, middle), head: cone(self.up, 25, 35)}
+            return {neck: Part("Head", cone(self.up, 40, 55, middle, self.forward))}
+        return {
+            neck: Part("Neck", cone(self.up, 22, 25, middle, self.forward)),
+            head: Part("Head", cone(self.up, 25, 35, None, self.forward)),
+        }

@@ -20,7 +20,7 @@ _PRIMITIVE_ERROR = 0.008  # for a capsule or box to do
 _HULL_ERROR = 0.017  # for a hull to stay in one piece
 _THINNEST = 0.012
 _MAX_SPLITS = 2
-_HULL_PROBES = 40
+_HULL_PROBES = 26
 
 Core = tuple[np.ndarray, float]  # points, and the radius by which their hull grows into a shape
 

@@ -26,9 +26,18 @@ class Range:
         return replace(self, axes=axes.T @ self.axes)
 
 
-def cone(along: np.ndarray, swing: float, twist: float, middle: np.ndarray | None = None) -> Range:
-    """For a limb that lies `along` at rest, which the cone always takes in. In degrees."""
-    own = _axes(unit(along))
+def cone(
+    along: np.ndarray,
+    swing: float,
+    twist: float,
+    middle: np.ndarray | None = None,
+    front: np.ndarray | None = None,
+) -> Range:
+    """For a limb that lies `along` at rest, which the cone always takes in. In degrees.
+
+    Its X is toward `front`, so that it means the same on another character.
+    """
+    own = _axes(unit(along), front)
     lean = _least_turn(own[:, 2], own[:, 2] if middle is None else unit(middle))
     axes = lean @ own
     swing = max(np.radians(swing), angle_between(own[:, 2], axes[:, 2]) + _ROOM)
@@ -99,10 +108,12 @@ def _twists(turns: np.ndarray, axis: np.ndarray) -> np.ndarray:
     return 2 * np.arctan2(turns[:, 1:] @ axis * np.copysign(1, turns[:, 0]), abs(turns[:, 0]))
 
 
-def _axes(z: np.ndarray) -> np.ndarray:
+def _axes(z: np.ndarray, front: np.ndarray | None = None) -> np.ndarray:
     if not z.any():
         return np.eye(3)
-    x = unit(np.cross(np.eye(3)[abs(z).argmin()], z))
+    if front is None or abs(front @ z) > 0.99:
+        front = np.eye(3)[0 if abs(z[0]) < 0.9 else 1]
+    x = unit(front - z * (front @ z))
     return np.c_[x, np.cross(z, x), z]
 
 
