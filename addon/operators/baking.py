@@ -6,6 +6,7 @@ from bpy.props import BoolProperty
 from bpy.types import Context
 
 from .. import api
+from . import live
 from .base import counted, editable_scene, object_mode
 from .jobs import JobOperator
 
@@ -26,6 +27,7 @@ class KILN_OT_bake(JobOperator):
         return "Bake to a new take, and keep the others" if properties.new_take else cls.__doc__
 
     def start(self, _: Context) -> api.Bake:
+        live.cancel()
         return api.start_bake(api.unused_take_name() if self.new_take else None)
 
     def finish(self, work: api.Bake) -> str:

@@ -30,6 +30,7 @@ class _Running:
     timer: Any
     shown: str = ""
     shown_at: float = -REDRAW_SECONDS
+    drawn: Any = None  # what the viewport last showed of the work
 
 
 _running: dict[str, _Running] = {}  # by operator, such as KILN_OT_bake
@@ -94,6 +95,9 @@ class JobOperator(KilnOperator):
 def _show_progress(context: Context, running: _Running) -> None:
     status = "{}  {:.0%}    Esc cancels".format(*running.work.progress)
     now = running.timer.time_duration
+    if (latest := getattr(running.work, "latest", None)) is not running.drawn:
+        running.drawn = latest
+        redraw("WINDOW")
     if status != running.shown and now - running.shown_at >= REDRAW_SECONDS:
         running.shown, running.shown_at = status, now
         context.workspace.status_text_set(status)
@@ -108,12 +112,21 @@ def _leave() -> None:
         bpy.context.window_manager.event_timer_remove(running.timer)
         if bpy.context.workspace:
             bpy.context.workspace.status_text_set(None)
-        redraw("UI")
+        redraw()
+
+
+def is_busy() -> bool:
+    return bool(_running)
+
+
+def work_of(operator: type[JobOperator]) -> Any:
+    running = _running.get(operator.__name__)
+    return running.work if running else None
 
 
 def progress_of(operator: type[JobOperator]) -> tuple[str, float] | None:
-    running = _running.get(operator.__name__)
-    return running.work.progress if running else None
+    work = work_of(operator)
+    return work.progress if work else None
 
 
 def warm_up_progress() -> tuple[str, float] | None:
@@ -159,4 +172,22 @@ class KILN_OT_cancel(KilnOperator):
             work.cancel()
 
 
-CLASSES = (KILN_OT_cancel,)
+def _stoppable(_: Context) -> str | None:
+    found = any(hasattr(running.work, "stop") for running in _running.values())
+    return None if found else "Nothing is baking"
+
+
+class KILN_OT_stop(KilnOperator):
+    """Stop here, and keep what there is"""
+
+    bl_idname = "kiln.stop"
+    bl_label = "Stop and Keep"
+    bl_options: ClassVar = {"INTERNAL"}
+    needs = (_stoppable,)
+
+    def run(self, _: Context) -> None:
+        for running in _running.values():
+            running.work.stop()  # type: ignore[attr-defined]
+
+
+CLASSES = (KILN_OT_cancel, KILN_OT_stop)

@@ -25,7 +25,7 @@ def current_take(scene: Any) -> Any:
     return next((take for take in takes if take.uid == uid), takes[-1] if takes else None)
 
 
-def _any_take(context: Context) -> str | None:
+def any_take(context: Context) -> str | None:
     return None if context.scene.kiln.takes else "There are no takes yet; bake one"
 
 
@@ -44,7 +44,7 @@ class KILN_OT_show_take(KilnOperator):
     bl_idname = "kiln.show_take"
     bl_label = "Show Take"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, _any_take)
+    needs = (object_mode, editable_scene, any_take)
 
     take: _take_name()
 
@@ -70,7 +70,7 @@ class KILN_OT_remove_take(KilnOperator):
     bl_idname = "kiln.remove_take"
     bl_label = "Remove Take"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, _any_take)
+    needs = (object_mode, editable_scene, any_take)
 
     take: _take_name()
 

@@ -1,5 +1,6 @@
 """The Bake panel, and its takes."""
 
+import math
 from typing import Any
 
 import bpy
@@ -7,11 +8,11 @@ from bpy.types import Context, UILayout
 
 from ...physics_core.errors import KilnError
 from .. import api
-from ..operators import jobs, world
+from ..operators import jobs, live, world
 from ..operators.baking import KILN_OT_bake
 from ..operators.base import counted
 from ..operators.takes import FAULTS, current_take, fault_of
-from . import hints
+from . import hints, paths
 from .layout import Panel, labeled, length, paragraph, progress_bar
 
 _MOST_NOTES = 6  # the Info editor has them all
@@ -33,13 +34,26 @@ class KILN_PT_bake(Panel, bpy.types.Panel):
         row = layout.row(align=True)
         row.scale_y = 1.5
         if progress := jobs.progress_of(KILN_OT_bake):
-            progress_bar(row, *progress)
+            stoppable_bar(row, *progress)
             return
         row.operator("kiln.bake", icon="PHYSICS")
         if settings.takes:
             row.operator("kiln.bake", text="", icon="ADD").new_take = True
+        toggle = row.row(align=True)
+        toggle.use_property_split, toggle.ui_units_x = False, 2.2
+        toggle.prop(context.window_manager, "kiln_live", toggle=True)
         if progress := jobs.warm_up_progress():
             progress_bar(layout.row(align=True), *progress)
+        elif live.state.bake:
+            text, share = live.state.bake.progress
+            layout.progress(text=text, factor=share, translate=False)
+        elif live.state.problem:
+            paragraph(layout, live.state.problem, "ERROR")
+
+
+def stoppable_bar(row: UILayout, text: str, share: float) -> None:
+    progress_bar(row, text, share)
+    row.operator("kiln.stop", text="", icon="CHECKMARK")
 
 
 def _offers(layout: UILayout, found: hints.Hints) -> None:
@@ -100,6 +114,10 @@ class KILN_PT_takes(Panel, bpy.types.Panel):
         row = layout.row()
         row.template_list("KILN_UL_takes", "", scene.kiln, "takes", scene, "kiln_take_row", rows=2)
         row.operator("kiln.remove_take", text="", icon="REMOVE")
+        row = layout.row(align=True)
+        comparing = bool(paths.drawn(scene))
+        row.operator("kiln.compare_takes", text="Paths", icon="IPO_BOUNCE", depress=comparing)
+        row.operator("kiln.push_to_nla", text="To NLA", icon="NLA_PUSHDOWN")
         if not scene.kiln.shown_take:
             layout.operator("kiln.show_take", icon="HIDE_OFF")
             return
@@ -109,6 +127,11 @@ class KILN_PT_takes(Panel, bpy.types.Panel):
         column = layout.column()
         bodies = counted(take.body_count, "body", "bodies")
         labeled(column, "Simulated").label(text=f"{bodies} in {take.seconds:.2f} s")
+        if take.resumed:
+            labeled(column, "Resumed").label(text=f"on frame {take.resumed_frame}")
+        if take.seed:
+            score = "" if math.isnan(take.score) else f", scored {take.score:.3g}"
+            labeled(column, "Seed").label(text=f"{take.seed}{score}")
         for kind, name, *_ in FAULTS:
             if (fault := fault_of(take, kind)).body:
                 text = f"{length(fault.distance)}, frame {fault.frame}"

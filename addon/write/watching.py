@@ -17,10 +17,20 @@ from .switching import take_with
 
 _SETTLE_SECONDS = 0.3  # so that dragging a value is checked a few times a second, not at each step
 _known: Known = {}
+edits = 0  # counts up, so that others can tell whether there has been one
 
 
-def mark_stale(scene: bpy.types.Scene, known: Known | None = None) -> None:
-    digest = inputs_digest(scene, known)
+def current_inputs(scene: bpy.types.Scene) -> str:
+    """The scene's digest, for which only what has been edited is read again."""
+    try:
+        return inputs_digest(scene, _known)
+    except ReferenceError:  # something that was remembered has been deleted
+        forget()
+        return inputs_digest(scene, _known)
+
+
+def mark_stale(scene: bpy.types.Scene, digest: str | None = None) -> None:
+    digest = digest or inputs_digest(scene)
     for take in scene.kiln.takes:
         if take.stale != (take.inputs_digest != digest):
             take.stale = not take.stale
@@ -34,11 +44,7 @@ def forget(*_: Any) -> None:
 def mark_all_stale() -> None:
     for scene in bpy.data.scenes:
         if scene.is_editable and scene.is_property_set("kiln") and scene.kiln.takes:
-            try:
-                mark_stale(scene, _known)
-            except ReferenceError:  # something that was remembered has been deleted
-                forget()
-                mark_stale(scene, _known)
+            mark_stale(scene, current_inputs(scene))
 
 
 @bpy.app.handlers.persistent
@@ -49,6 +55,8 @@ def check_soon(*_: Any) -> None:
 
 @bpy.app.handlers.persistent
 def after_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+    global edits
+    edits += 1
     if not scene.is_property_set("kiln") or not scene.kiln.takes:
         forget()
         return

@@ -1,0 +1,124 @@
+"""Live: any change to the set-up bakes again at once.
+
+It is no operator, so it adds no undo steps: undo takes back the artist's edit, which bakes again.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+
+from ...physics_core.errors import KilnError
+from .. import api
+from ..write import watching
+from . import jobs
+from .base import redraw
+
+_SECONDS = 0.05
+
+
+@dataclass
+class _Live:
+    bake: api.Bake | None = None
+    tried: tuple[int, str] = (0, "")  # the scene, and its inputs when it was last baked or refused
+    edits: int = -1  # `watching.edits` when the inputs were last looked at
+    problem: str = ""
+
+
+state = _Live()
+
+
+def tick() -> float | None:
+    if not bpy.context.window_manager.kiln_live:
+        stop()
+        return None
+    if not _artist_is_busy():
+        try:
+            _keep_up(bpy.context.scene)
+        except KilnError as error:
+            state.bake, state.problem = None, str(error)
+            redraw("UI")
+        except api.Cancelled:
+            state.bake = None
+    return _SECONDS
+
+
+def _artist_is_busy() -> bool:
+    """Reading the scene or writing keys in the middle of a drag would upset it."""
+    running = (op for window in bpy.context.window_manager.windows for op in window.modal_operators)
+    dragging = any("UNDO" in getattr(op, "bl_options", ()) for op in running if op)
+    return dragging or jobs.is_busy() or bpy.context.mode not in ("OBJECT", "POSE")
+
+
+def _keep_up(scene: bpy.types.Scene) -> None:
+    if state.edits != watching.edits and scene.is_editable:
+        state.edits, inputs = watching.edits, watching.current_inputs(scene)
+        shown = api.shown_take(scene=scene)
+        if (scene.session_uid, inputs) != state.tried:
+            cancel()
+            state.tried, state.problem = (scene.session_uid, inputs), ""
+            if not shown or shown.inputs_digest != inputs:
+                state.bake = api.start_bake(scene=scene)
+    if (bake := state.bake) and bake.done:
+        state.bake = None
+        bake.finish()
+        redraw()
+    elif bake:
+        redraw()
+
+
+def cancel() -> None:
+    if state.bake:
+        state.bake.cancel()
+        state.bake = None
+        redraw()
+
+
+@bpy.app.handlers.persistent
+def stop(*_: Any) -> None:
+    cancel()
+    state.tried, state.edits, state.problem = (0, ""), -1, ""
+
+
+@bpy.app.handlers.persistent
+def _look_again(*_: Any) -> None:
+    """Undo may bring back a stale take beside inputs that have been baked before."""
+    if not state.bake:
+        state.tried, state.edits = (0, ""), -1
+
+
+@bpy.app.handlers.persistent
+def _switch_off(*_: Any) -> None:
+    """A file that has just been opened is not to be baked unasked."""
+    bpy.context.window_manager.kiln_live = False
+
+
+def _switched(manager: bpy.types.WindowManager, _: Any) -> None:
+    stop()
+    if manager.kiln_live and not bpy.app.timers.is_registered(tick):
+        bpy.app.timers.register(tick)
+
+
+_HANDLERS = (
+    (bpy.app.handlers.load_pre, _switch_off),
+    (bpy.app.handlers.load_post, _switch_off),
+    (bpy.app.handlers.undo_post, _look_again),
+    (bpy.app.handlers.redo_post, _look_again),
+)
+
+
+def register() -> None:
+    bpy.types.WindowManager.kiln_live = bpy.props.BoolProperty(
+        name="Live", description="Bake again at once after any change", update=_switched
+    )
+    for event, handler in _HANDLERS:
+        event.append(handler)
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS:
+        event.remove(handler)
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+    stop()
+    del bpy.types.WindowManager.kiln_live

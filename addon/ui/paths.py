@@ -1,0 +1,91 @@
+"""Compares takes: draws the bodies' paths in each, in a color for each take."""
+
+import colorsys
+from typing import Any, ClassVar
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from bpy.types import Context
+from gpu_extras.batch import batch_for_shader
+
+from .. import api
+from ..operators.base import KilnOperator, counted, editable_scene, object_mode
+from ..operators.takes import any_take
+from .events import Handlers
+
+lines: dict[str, np.ndarray] = {}  # by a take's uid: the ends of each segment, in pairs
+_handles: list[Any] = []
+
+
+class KILN_OT_compare_takes(KilnOperator):
+    """Draw the paths of the selected bodies, or of all, in every take. Press again to hide them"""
+
+    bl_idname = "kiln.compare_takes"
+    bl_label = "Compare Paths"
+    bl_options: ClassVar = set()
+    needs = (object_mode, editable_scene, any_take)
+
+    def run(self, context: Context) -> str | None:
+        if drawn(context.scene):
+            return _forget()
+        takes = list(context.scene.kiln.takes)
+        for objects in context.selected_objects, None:
+            for take in takes if not drawn(context.scene) else ():
+                if paths := list(api.motion_paths(take, objects).values()):
+                    ends = np.array(paths, np.float32).repeat(2, axis=1)[:, 1:-1]
+                    lines[take.uid] = ends.reshape(-1, 3)
+        return f"Drew the paths of {counted(len(drawn(context.scene)), 'take')}"
+
+
+def drawn(scene: bpy.types.Scene) -> list[tuple[Any, tuple[float, ...]]]:
+    """The takes that have paths, and their colors."""
+    takes = enumerate(scene.kiln.takes) if lines else ()
+    hues = ((take, 0.08 + 0.382 * row) for row, take in takes if take.uid in lines)
+    return [(take, (*colorsys.hsv_to_rgb(hue % 1, 0.8, 1), 1)) for take, hue in hues]
+
+
+def _draw() -> None:
+    context = bpy.context
+    for take, color in drawn(context.scene) if context.space_data.overlay.show_overlays else ():
+        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+        width = 3 if take.uid == context.scene.kiln.shown_take else 1.5
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
+        shader.uniform_float("color", color)
+        gpu.state.blend_set("ALPHA")
+        batch_for_shader(shader, "LINES", {"pos": lines[take.uid]}).draw(shader)
+        gpu.state.blend_set("NONE")
+
+
+def _draw_legend() -> None:
+    context, scale = bpy.context, bpy.context.preferences.system.ui_scale
+    takes = drawn(context.scene) if context.space_data.overlay.show_overlays else []
+    for row, (take, color) in enumerate(reversed(takes)):
+        blf.size(0, 12 * scale)
+        blf.color(0, *color)
+        blf.position(0, 20 * scale, (95 + 16 * row) * scale, 0)
+        blf.draw(0, take.name)
+
+
+def _forget(*_: Any) -> None:
+    lines.clear()
+
+
+_HANDLERS = Handlers(load_post=_forget)
+
+
+def register() -> None:
+    bpy.utils.register_class(KILN_OT_compare_takes)
+    _HANDLERS.register()
+    for draw, stage in (_draw, "POST_VIEW"), (_draw_legend, "POST_PIXEL"):
+        _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+
+
+def unregister() -> None:
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    _HANDLERS.unregister()
+    bpy.utils.unregister_class(KILN_OT_compare_takes)
+    _forget()

@@ -1,0 +1,108 @@
+"""Shows a bake in the viewport while it runs.
+
+It draws what collides, and leaves the objects alone. So the artist can go on editing, saving and
+undoing, and a cancelled bake has nothing to put back.
+"""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ...physics_core.geometry import quaternions
+from ...physics_core.model import Box, Model, Shape
+from .. import api
+from ..operators import jobs, live
+from ..operators.baking import KILN_OT_bake
+from ..read.transforms import unit_scale
+from .overlay import STYLES, nudged_projection
+
+MOST_TRIANGLES = 150_000  # past this, the most intricate shapes are drawn as their bounds
+_SIDES = 12  # of round shapes
+_LIGHT = np.array([0.3, -0.5, 0.8], np.float32)
+
+_handles: list[Any] = []
+
+
+class Solids:
+    """The triangles of a Model's moving bodies, which need no GPU to be posed."""
+
+    def __init__(self, model: Model) -> None:
+        from ...physics_core.model.surfaces import surface  # slow to import
+
+        users: dict[Shape, list[int]] = {}
+        for i, body in enumerate(model.bodies):
+            if body.type != "fixed":
+                users.setdefault(body.shape, []).append(i)
+        surfaces = {shape: surface(shape, _SIDES) for shape in users}
+        left = MOST_TRIANGLES
+        corners, bodies = [], []
+        for shape in sorted(users, key=lambda shape: len(surfaces[shape][1])):
+            vertices, triangles = surfaces[shape]
+            if (left := left - len(triangles) * len(users[shape])) < 0:
+                cube, triangles = surface(Box((1, 1, 1)))
+                vertices = vertices.min(axis=0) + (cube + 0.5) * np.ptp(vertices, axis=0)
+            corners.append(np.tile(vertices[triangles], (len(users[shape]), 1, 1)))
+            bodies.append(np.repeat(users[shape], len(triangles)))
+        self._corners, self._bodies = np.vstack(corners).astype(np.float32), np.concatenate(bodies)
+        normals = np.cross(*(self._corners[:, i] - self._corners[:, 0] for i in (1, 2)))
+        self._normals = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
+        styles = [STYLES["DYNAMIC" if body.ever_dynamic else "ANIMATED"] for body in model.bodies]
+        self._colors = np.array([style.color for style in styles], np.float32)[self._bodies]
+
+    def posed(self, positions: np.ndarray, rotations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each corner's place in meters, and its color."""
+        turns = quaternions.to_matrix(rotations).astype(np.float32)
+        places = self._corners @ turns.swapaxes(1, 2)[self._bodies]
+        places += positions.astype(np.float32)[self._bodies, None]
+        lit = (self._normals * (_LIGHT @ turns)[self._bodies]).sum(axis=1, keepdims=True)
+        colors = np.c_[self._colors * (0.55 + 0.4 * lit), np.ones_like(lit)]
+        return places.reshape(-1, 3), colors.repeat(3, axis=0)
+
+
+_solids: WeakKeyDictionary[api.Bake, Solids] = WeakKeyDictionary()
+
+
+def running_bake() -> api.Bake | None:
+    bake = jobs.work_of(KILN_OT_bake) or live.state.bake
+    return bake if bake and not bake.done else None
+
+
+def _draw() -> None:
+    if not (bake := running_bake()) or not (latest := bake.latest):
+        return
+    if bake not in _solids:
+        _solids[bake] = Solids(bake.model)
+    places, colors = _solids[bake].posed(latest.positions, latest.rotations)
+    shader = gpu.shader.from_builtin("FLAT_COLOR")
+    content = {"pos": places / unit_scale(bpy.context.scene), "color": colors}
+    gpu.state.depth_test_set("LESS_EQUAL")
+    gpu.state.depth_mask_set(True)
+    with gpu.matrix.push_pop_projection():
+        gpu.matrix.load_projection_matrix(nudged_projection(bpy.context.region_data))
+        batch_for_shader(shader, "TRIS", content).draw(shader)
+    gpu.state.depth_mask_set(False)
+    gpu.state.depth_test_set("NONE")
+
+
+def _draw_frame() -> None:
+    if (bake := running_bake()) and (latest := bake.latest):
+        scale = bpy.context.preferences.system.ui_scale
+        blf.size(0, 14 * scale)
+        blf.color(0, *STYLES["DYNAMIC"].color, 1)
+        blf.position(0, 20 * scale, 70 * scale, 0)
+        blf.draw(0, f"Baking frame {latest.frame}")
+
+
+def register() -> None:
+    for draw, stage in (_draw, "POST_VIEW"), (_draw_frame, "POST_PIXEL"):
+        _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+
+
+def unregister() -> None:
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
