@@ -8,6 +8,7 @@ from .vertex_texture import GRID
 SHADER = f"""\
 // Plays a vertex animation texture from Kiln. kiln_vat.gd sets the uniforms.
 shader_type spatial;
+render_mode diffuse_burley;
 
 uniform highp sampler2D motion : filter_nearest, repeat_disable;
 uniform int pieces;

@@ -40,7 +40,6 @@ def test_the_skeleton_plays_within_a_millimeter(wall):
         columns = np.array(moves[name])
         played = expected[0] @ columns[:, :3] + columns[:, None, 3]
         errors.append(np.linalg.norm(played - expected, axis=-1).max())
-    print(f"{max(errors) * 1000:.3f} mm")
     assert max(errors) < 1e-3
 
 
