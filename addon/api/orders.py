@@ -19,6 +19,7 @@ from ..read.inputs import inputs_digest
 from ..read.memory import BYTES_PER_POSE, check_fits
 from ..read.scene import read_scene
 from ..write import watching
+from ..write.events import stored_events
 from ..write.playback import entries_of, take_shown, world_matrices
 from ..write.reducing import Reduction
 from ..write.switching import take_with
@@ -95,7 +96,9 @@ class Order:
         positions = matrices[..., :3, 3] * transforms.unit_scale(scene)
         rotations = transforms.to_quaternions(transforms.split(matrices)[0])
         last = None if until >= model.frame_end else until
-        return keep(model, list(map(body_id, kept)), positions, rotations, last, self.timing)
+        events = stored_events(take)
+        past = events[events.records["time"] <= (until - take.frame_start) / model.frame_rate]
+        return keep(model, list(map(body_id, kept)), positions, rotations, last, self.timing, past)
 
 
 def _reduce_in_worker(*arguments: Any) -> Any:

@@ -29,7 +29,8 @@ class KILN_OT_compare_takes(KilnOperator):
 
     def run(self, context: Context) -> str | None:
         if drawn(context.scene):
-            return _forget()
+            _forget()
+            return None
         takes = list(context.scene.kiln.takes)
         for objects in context.selected_objects, None:
             for take in takes if not drawn(context.scene) else ():

@@ -49,7 +49,8 @@ class Solids:
             corners.append(np.tile(vertices[triangles], (len(users[shape]), 1, 1)))
             bodies.append(np.repeat(users[shape], len(triangles)))
         self._corners, self._bodies = np.vstack(corners).astype(np.float32), np.concatenate(bodies)
-        normals = np.cross(*(self._corners[:, i] - self._corners[:, 0] for i in (1, 2)))
+        edges = np.diff(self._corners, axis=1)
+        normals = np.cross(edges[:, 0], edges[:, 1])
         self._normals = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
         styles = [STYLES["DYNAMIC" if body.ever_dynamic else "ANIMATED"] for body in model.bodies]
         self._colors = np.array([style.color for style in styles], np.float32)[self._bodies]

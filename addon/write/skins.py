@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import bpy  # isort: skip (it provides the next)
 import bmesh
 import numpy as np
+from bpy.types import Object
 
 from ...physics_core.clips.moves import Moves, moves_of, rest_frames
 from ...physics_core.errors import KilnError
@@ -13,8 +14,6 @@ from ..read.meshes import gather
 from ..read.stage import evaluate, staged
 from ..read.tracks import frame_rate
 from .playback import frames_of, take_shown, world_matrices
-
-Object = bpy.types.Object
 
 
 class Skin(NamedTuple):

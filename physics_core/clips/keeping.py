@@ -1,12 +1,13 @@
 """Keeps part of an earlier result: those bodies follow it as animated ones."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
 from ..geometry import quaternions
-from ..model import Body, Model, Track
-from ..model.values import ZERO, samples
+from ..model import Body, Events, Model, Track
+from ..model.values import samples
 from .timing import Timing
 
 
@@ -17,59 +18,76 @@ def keep(
     rotations: np.ndarray,
     until: int | None = None,
     timing: Timing | None = None,
+    past: Events | None = None,
 ) -> Model:
-    """Poses are [frame, body], from the Model's first frame. After `until`, the bodies are free."""
+    """Poses are [frame, body], from the Model's first frame. After `until`, the bodies are free.
+
+    `past` is what had happened by then: their joints that broke stay broken, and so on.
+    """
+    if until is not None and until <= model.frame_start:
+        return model
     times = np.arange(len(positions)) / model.frame_rate
-    last = model.frame_count if until is None else max(until - model.frame_start, 0)
-    launches = np.zeros((len(bodies), 2, 3))
-    if 0 < last < len(positions) - 1:
-        # A freed body has the speed of the step behind it, which is half a frame old.
-        near = slice(last - 1, last + 2)
-        turns = quaternions.multiply(
-            rotations[near][1:], quaternions.conjugate(rotations[near][:-1])
-        )
-        steps = np.stack(
-            [np.diff(positions[near], axis=0), quaternions.to_rotation_vector(turns)], 2
-        )
-        behind, ahead = (timing or Timing()).speeds(times[near][:2]) / model.frame_rate
-        launches = (steps[1] / ahead - steps[0] / behind) * behind / (behind + ahead)
     # Even one that is never freed turns dynamic some time, so that it is in the Clip.
-    freed = (last if last < model.frame_count else 2 * model.frame_count + 2) / model.frame_rate
-    columns = {name: i for i, name in enumerate(bodies)} if last else {}
+    last = 2 * model.frame_count + 2 if until is None else until - model.frame_start
+    freed, columns = last / model.frame_rate, {name: i for i, name in enumerate(bodies)}
+    launches = np.zeros((len(bodies), 2, 3))
+    if last < len(positions) - 1:
+        near = slice(last - 1, last + 2)
+        seconds = (timing or Timing()).speeds(times[near][:2]) / model.frame_rate
+        launches = _lag(positions[near], rotations[near], *seconds)
 
     def kept(body: Body) -> Body:
         if (i := columns.get(body.id)) is None:
             return body
-        types = _types_after(body.type, freed, for_good=last >= model.frame_count)
+        types = _types_after("dynamic" if until is None else body.type, freed)
         # Its own launch is spent if it has been dynamic by then.
-        spent = "dynamic" in samples(body.type)[: len(samples(body.type)) - len(types.times) + 2]
-        velocity, spin = launches[i].tolist() if types.values[1] == "dynamic" else (ZERO, ZERO)
-        count = last + 1 if types.values[1:] == ("dynamic",) else len(times)
+        past_types = samples(body.type)[: len(samples(body.type)) - len(types.times) + 2]
+        velocity, spin = launches[i] if "dynamic" in past_types else (body.velocity, body.spin)
         return replace(
             body,
             type=types,
-            position=_then(times[:count], positions[:count, i], body.position, freed),
-            rotation=_then(times[:count], rotations[:count, i], body.rotation, freed),
-            velocity=velocity if spent else body.velocity,
-            spin=spin if spent else body.spin,
+            position=_then(times[: last + 1], positions[: last + 1, i], body.position),
+            rotation=_then(times[: last + 1], rotations[: last + 1, i], body.rotation),
+            velocity=velocity,
+            spin=spin,
             start_asleep=False,
         )
 
-    return replace(model, bodies=tuple(map(kept, model.bodies)))
+    return _after(replace(model, bodies=tuple(map(kept, model.bodies))), past or Events(), columns)
 
 
-def _types_after(own: str | Track, freed: float, for_good: bool) -> Track:
-    if for_good or not isinstance(own, Track):
-        return Track(np.array([0, freed]), ("animated", "dynamic"))
+def _lag(positions: np.ndarray, rotations: np.ndarray, behind: float, ahead: float) -> np.ndarray:
+    """A freed body has the speed of the step behind it. This is what that lacks, by three poses."""
+    turns = quaternions.multiply(rotations[1:], quaternions.conjugate(rotations[:-1]))
+    steps = np.stack([np.diff(positions, axis=0), quaternions.to_rotation_vector(turns)], axis=2)
+    return (steps[1] / ahead - steps[0] / behind) * behind / (behind + ahead)
+
+
+def _types_after(own: str | Track, freed: float) -> Track:
+    if not isinstance(own, Track):
+        return Track(np.array([0, freed]), ("animated", own))
     later = max(int(np.searchsorted(own.times, freed + 1e-9)), 1)
     return Track(np.r_[0, freed, own.times[later:]], ("animated", *own.values[later - 1 :]))
 
 
-def _then(times: np.ndarray, poses: np.ndarray, own: object, freed: float) -> Track:
+def _then(times: np.ndarray, poses: np.ndarray, own: object) -> Track:
     """The kept poses, and after them the body's own keys, for when it is animated again."""
-    if not isinstance(own, Track) or times[-1] <= freed:
+    if not isinstance(own, Track):
         return Track(times, tuple(poses.tolist()))
-    early, late = times <= freed + 1e-9, int(np.searchsorted(own.times, freed + 1e-9))
-    return Track(
-        np.r_[times[early], own.times[late:]], (*poses[early].tolist(), *own.values[late:])
+    later = int(np.searchsorted(own.times, times[-1] + 1e-9))
+    return Track(np.r_[times, own.times[later:]], (*poses.tolist(), *own.values[later:]))
+
+
+def _after(model: Model, past: Events, kept: Collection[str]) -> Model:
+    """Animated bodies neither break their joints nor take hits, so that is done beforehand."""
+    broken, released = (set(past.where(kind).texts("source")) for kind in ("break", "release"))
+    redone = {body.id for body in model.bodies if body.ever_dynamic and body.id not in kept}
+    joints = (j for j in model.joints if j.id not in broken or redone & {j.body_a, j.body_b})
+    releases = (
+        replace(each, bodies=tuple(filter(redone.__contains__, each.bodies)))
+        if each.id in released
+        else each
+        for each in model.releases
+        if each.id not in released or redone.intersection(each.bodies)
     )
+    return replace(model, joints=tuple(joints), releases=tuple(releases))

@@ -8,7 +8,18 @@ from hypothesis import strategies as st
 from kiln.physics_core.clips import Memory, Timing, bake, recording
 from kiln.physics_core.clips.changes import first_change
 from kiln.physics_core.clips.keeping import keep
-from kiln.physics_core.model import BallJoint, Body, Box, Model, Plane, Pose, Sphere, Track
+from kiln.physics_core.model import (
+    BallJoint,
+    Body,
+    Box,
+    Explosion,
+    Model,
+    Plane,
+    Pose,
+    Release,
+    Sphere,
+    Track,
+)
 
 FRAME = 45  # on which the changes below begin
 
@@ -43,6 +54,8 @@ CHANGES = {
     "pose": lambda m: with_body(m, 0, position=late((-1, 0, 0.3), (0.5, 0, 0.3))),
     "gravity": lambda m: replace(m, gravity=late((0, 0, -9.81), (5, 0, 5))),
     "damping": lambda m: with_body(m, 1, linear_damping=late(0.0, 5.0)),
+    "joint": lambda m: replace(m, joints=(replace(m.joints[0], enabled=late(True, False)),)),
+    "blast": lambda m: replace(m, forces=(Explosion("bang", time=FRAME / 24, impulse=50.0),)),
     "type": lambda m: with_body(m, 1, type=late("dynamic", "fixed")),
 }
 
@@ -136,3 +149,17 @@ def test_a_body_that_is_kept_for_a_while_flies_on_as_it_would_have(speed):
     assert second.simulated[:, 0].tolist() == [False] * 11 + [True] * 19
     assert second.positions == pytest.approx(first.positions, abs=1e-6)
     assert second.rotations == pytest.approx(first.rotations, abs=1e-6)
+
+
+def test_what_broke_or_was_released_in_the_kept_part_stays_so():
+    model = Model(
+        (Body("ball", Sphere(0.1)), Body("waiting", Sphere(0.1), position=(0, 0, -0.5))),
+        (BallJoint("thread", None, "ball", break_force=0.1),),
+        releases=(Release("hit", ("waiting",)),),
+        frame_end=30,
+    )
+    first = bake(model, threads=1)
+    poses = first.positions, first.rotations
+    second = bake(keep(model, ["ball", "waiting"], *poses, 20, past=first.events), threads=1)
+    assert first.positions[-1, :, 2].max() < -3
+    assert second.positions == pytest.approx(first.positions, abs=5e-3)
