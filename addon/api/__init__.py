@@ -14,6 +14,7 @@ from .baking import Bake, bake, start_bake
 from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
 from .chains import add_chain
 from .checks import check
+from .clips import motion_paths, to_skeleton, to_texture
 from .collider_checks import fix
 from .colliders import make_editable, measure, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
@@ -106,6 +107,7 @@ __all__ = [
     "measure_ragdoll",
     "mirror_limbs",
     "mirror_parts",
+    "motion_paths",
     "needs_ground",
     "preset_material",
     "push_to_nla",
@@ -131,6 +133,8 @@ __all__ = [
     "start_variations",
     "swing",
     "swing_bones",
+    "to_skeleton",
+    "to_texture",
     "unused_take_name",
     "vary",
 ]

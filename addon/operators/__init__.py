@@ -9,12 +9,15 @@ from . import (
     baking,
     bodies,
     checks,
+    clips,
     colliders,
+    directing,
     exporting,
     files,
     forces,
     jobs,
     joints,
+    live,
     materials,
     ragdolls,
     takes,
@@ -22,6 +25,8 @@ from . import (
 )
 
 _MODULES = (
+    clips,
+    directing,
     bodies,
     materials,
     joints,
@@ -48,10 +53,12 @@ def register() -> None:
         extension = __name__.removesuffix(".addon.operators")
         os.environ.setdefault("KILN_CACHE_DIR", bpy.utils.extension_path_user(extension))
     _register_classes()
+    live.register()
     bpy.app.handlers.load_pre.append(world.forget_adoption)
 
 
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(world.forget_adoption)
+    live.unregister()
     jobs.stop()
     _unregister_classes()

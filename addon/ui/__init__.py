@@ -5,6 +5,7 @@ import bpy
 from . import (
     baking,
     bodies,
+    clips,
     colliders,
     exporting,
     fit_status,
@@ -19,6 +20,8 @@ from . import (
     materials,
     menus,
     overlay,
+    paths,
+    preview,
     ragdolls,
     shapes,
     timeline,
@@ -31,6 +34,7 @@ _OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *ragdolls.PANELS, *forces.PANE
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
         *baking.CLASSES,
+        *clips.CLASSES,
         *timeline.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,
@@ -45,6 +49,8 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     ]
 )
 _SERVICES = (
+    preview,
+    paths,
     baking,
     hints,
     shapes,
