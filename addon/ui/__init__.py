@@ -35,6 +35,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
         *baking.CLASSES,
         *clips.CLASSES,
+        *clips.CLASSES,
         *timeline.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,
@@ -49,6 +50,8 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     ]
 )
 _SERVICES = (
+    preview,
+    paths,
     preview,
     paths,
     baking,
