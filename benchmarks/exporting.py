@@ -1,0 +1,74 @@
+"""Times the export of many bodies against Blender's plain glTF export of the same scene.
+
+python benchmarks/exporting.py [--bodies 5000] [--targets gltf kiln ...]
+"""
+
+import argparse
+import io
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+
+import bpy
+import kiln
+import numpy as np
+from kiln.addon import api
+from kiln.physics_core.formats.catalog import TARGETS
+from kiln.physics_core.model import Box
+from kiln.physics_core.model.surfaces import surface
+
+SHAPES = ("BOX", "HULL", "SPHERE", "CAPSULE")
+
+
+def build(count: int, meshes: int) -> None:
+    """Turned bodies of four shapes, a fifth of them scaled, on `meshes` uneven meshes."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    random, (corners, triangles) = np.random.default_rng(0), surface(Box((0.5, 0.5, 1.0)))
+    data = [bpy.data.meshes.new("Mesh") for _ in range(meshes)]
+    for mesh in data:
+        mesh.from_pydata(corners * random.uniform(0.8, 1.2, (8, 3)), [], triangles.tolist())
+    for i in range(count):
+        ob = bpy.data.objects.new(f"Body {i}", data[i % meshes])
+        bpy.context.scene.collection.objects.link(ob)
+        ob.location, ob.rotation_euler = random.uniform(-50, 50, 3), random.uniform(-3, 3, 3)
+        ob.scale = (1.5,) * 3 if i % 5 == 0 else (1,) * 3
+        ob.kiln.role, ob.kiln.collider.shape = "BODY", SHAPES[i % len(SHAPES)]
+    bpy.context.view_layer.update()
+
+
+def seconds(work: Callable[[], object]) -> float:
+    with redirect_stdout(io.StringIO()):
+        started = time.process_time()
+        work()
+        return time.process_time() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bodies", type=int, default=5000)
+    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
+    options = parser.parse_args()
+    kiln.register()
+    print("| Meshes | Target | CPU seconds | Blender's plain glTF | Ratio |\n" + "| --- " * 5 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        for count, meshes in (8, 8), (options.bodies, 20), (options.bodies, options.bodies):
+            build(count, meshes)
+            plain = seconds(partial(bpy.ops.export_scene.gltf, filepath=f"{folder}/plain.glb"))
+            for target in (TARGETS[name] for name in options.targets):
+                path = Path(folder, target.name + target.endings[0])
+                own = seconds(partial(api.export, path, target.name))
+                if count == options.bodies:  # the first scene only loads the modules
+                    print(
+                        f"| {meshes:,} | {target.label} | {own:.1f} | {plain:.1f} | {own / plain:.2f} |"
+                    )
+
+
+if __name__ == "__main__":
+    main()
+    sys.stdout.flush()
+    os._exit(0)  # bpy 4.5 can hang when Python exits
