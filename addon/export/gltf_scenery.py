@@ -1,5 +1,7 @@
 """What is to be seen, as glTF in meters, with a clip for each take."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
@@ -9,7 +11,7 @@ from ...physics_core.formats.gltf.document import Document, load
 from ...physics_core.formats.gltf.nodes import Tree, add_clip, rescale
 from ...physics_core.formats.targets import Y_UP
 from ...physics_core.geometry import matrices
-from ..read.stage import Stage
+from ..read.stage import Stage, change, evaluate
 from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
 from .gltf_nodes import hide_meshes, node_matrices, nodes_by_owner
@@ -36,14 +38,15 @@ def _exported(job: Job) -> Document:
     bones = [bone for ob in job.objects if ob.pose for bone in ob.pose.bones]
     poses = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in _POSE]
     try:
-        with shown(job) as collection:
+        with shown(job), _only_selected(job):
             bpy.ops.export_scene.gltf(
                 filepath=str(draft),
                 gltf_export_id=EXPORT_ID,
-                collection=collection,
+                use_selection=True,  # its filter by collection takes quadratic time
                 use_active_scene=True,
                 export_apply=True,
                 export_extras=False,
+                export_animations=any(map(_is_animated, job.objects)),
                 export_gn_mesh=any(m.type == "NODES" for o in job.objects for m in o.modifiers),
                 export_current_frame=True,
                 export_rest_position_armature=False,
@@ -58,6 +61,30 @@ def _exported(job: Job) -> Document:
         job.scene.frame_set(frame)
     document.root["scenes"][0]["name"] = job.stem
     return document
+
+
+@contextmanager
+def _only_selected(job: Job) -> Iterator[None]:
+    with ExitStack() as undo:
+        for ob in list(bpy.context.view_layer.objects.selected):
+            ob.select_set(False)
+            undo.callback(ob.select_set, True)
+        for ob in job.objects:
+            if ob.hide_get():
+                ob.hide_set(False)
+                undo.callback(ob.hide_set, True)
+            if ob.hide_select:
+                change(ob, "hide_select", False, undo)
+        evaluate(job.scene)
+        for ob in job.objects:
+            ob.select_set(True)
+            undo.callback(ob.select_set, False)
+        yield
+
+
+def _is_animated(ob: bpy.types.Object) -> bool:
+    keys = getattr(ob.data, "shape_keys", None)
+    return bool(ob.animation_data or (keys and keys.animation_data))
 
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")

@@ -3,6 +3,7 @@
 It goes by the Model's own fields, so nothing that the Model gains can be dropped in silence.
 """
 
+from copy import copy
 from dataclasses import MISSING, fields, replace
 from functools import cache
 from typing import Any
@@ -26,6 +27,7 @@ from ..model.shapes import children_of
 from ..model.values import Checked, is_default, samples
 from . import stand_ins
 from .losses import Losses, noun
+from .subsets import split
 from .targets import Target
 
 
@@ -34,7 +36,19 @@ def convert(model: Model, target: Target, losses: Losses) -> Model:
     `keys` are Tracks. If it holds mass, each body that is ever dynamic states its mass, center of
     mass and inertia, as they were before any shape was replaced.
     """
-    return model if target.holds is None else _Converter(target, losses).model(model)
+    if target.holds is None:
+        return model
+    return _Converter(target, losses).model(_without_helpers(model, losses))
+
+
+def _without_helpers(model: Model, losses: Losses) -> Model:
+    """Less the bodies that only a bake can use."""
+    guides = [body.id for body in model.bodies if body.id.endswith(("/#guide", "/#pin"))]
+    if not guides:
+        return model
+    limbs, gone = (guide.rpartition("/")[0] for guide in guides), set(guides)
+    losses.add("Left out a ragdoll's pins and the pull toward its animation", *limbs)
+    return split(model, 1, lambda id: None if id in gone else 0, Losses())[0]
 
 
 class _Converter:
@@ -42,6 +56,7 @@ class _Converter:
         self._target, self._losses = target, losses
         self._held, self._keyed = cache(target.held_fields), cache(target.keyed_fields)
         self._shapes: dict[tuple[int, bool], tuple[Shape, list[str]]] = {}
+        self._weights: dict[tuple, dict[str, Any]] = {}
         # By the id of a record, which is kept so that no other can take that id.
         self._done: dict[int, tuple[Checked, Any, list[str]]] = {}
 
@@ -65,11 +80,20 @@ class _Converter:
         if shape is not body.shape:
             changes["shape"] = shape
         if body.ever_dynamic and "mass" in self._held(Body):
-            own = mass_properties(body)
-            weights = {"mass": own.mass, "center_of_mass": own.center, "inertia": own.inertia}
-            changes |= {name: weights[name] for name in weights.keys() & self._held(Body)}
+            changes |= self._weight(body)
         self._report(notes, body.id)
-        return replace(body, **changes) if changes else body
+        converted = copy(body)
+        vars(converted).update(changes)  # all checked already, and checking is most of the time
+        return converted
+
+    def _weight(self, body: Body) -> dict[str, Any]:
+        key = id(body.shape), body.material.density, body.mass, body.center_of_mass, body.inertia
+        if key not in self._weights:
+            own: Any = mass_properties(body)
+            stated = replace(body, mass=own.mass, center_of_mass=own.center, inertia=own.inertia)
+            held = {"mass", "center_of_mass", "inertia"} & self._held(Body)
+            self._weights[key] = {name: getattr(stated, name) for name in held}
+        return self._weights[key]
 
     def _shape(self, shape: Shape, dynamic: bool) -> tuple[Shape, list[str]]:
         key = id(shape), dynamic

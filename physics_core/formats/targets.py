@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..model import Child, Compound, Joint, Model, Pose
+from ..model import Body, Child, Compound, Joint, Model, Pose
 
 # How to bake is no part of an asset, so no target is expected to hold it.
 BAKE_SETTINGS = ("frame_rate", "frame_start", "frame_end", "quality", "tolerance", "sleep")
 
 _ALWAYS_HELD = {
     Model: "bodies " + " ".join(BAKE_SETTINGS),
+    Body: "group",  # which only a bake heeds
     Compound: "",
     Child: "pose",
     Pose: "position rotation",

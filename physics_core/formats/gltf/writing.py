@@ -28,7 +28,7 @@ from ...model import (
 from ...model.bodies import DEFAULT_LAYER
 from ...model.shapes import children_of
 from ...model.surfaces import surface
-from ...model.values import UNTURNED, samples
+from ...model.values import UNTURNED, Vec3, samples
 from ..inertia import principal
 from ..linkage import Linkage
 from ..losses import Losses
@@ -78,11 +78,12 @@ class _Mount:
 class _Writer:
     def __init__(self, document: Document, model: Model, losses: Losses, axes: Axes) -> None:
         self._document, self._model, self._losses = document, model, losses
+        self._tree = Tree(document)  # as it is before any node is added
         self._mounts: dict[str | None, _Mount] = {None: _Mount(None, change_of_axes(axes))}
         self._lists: dict[tuple[str, str], dict[str, int]] = {}
         self._geometries = cache(lambda shape: list(self._new_geometries(shape)))
         self._material, self._filter = cache(self._new_material), cache(self._new_filter)
-        self._placing = cache(_placing)
+        self._placing, self._weight = cache(_placing), cache(_weight)
         self._filtered = any(
             b.layers != (DEFAULT_LAYER,) or b.mask is not None for b in model.bodies
         )
@@ -107,7 +108,7 @@ class _Writer:
 
     def _carried(self, anchors: Mapping[str, tuple[int, np.ndarray]]) -> set[str]:
         """The bodies under a moving one, whose colliders it would otherwise take for its own."""
-        tree, anchored = Tree(self._document), [b for b in self._model.bodies if b.id in anchors]
+        tree, anchored = self._tree, [b for b in self._model.bodies if b.id in anchors]
         moving = {anchors[body.id][0] for body in anchored if body.type != "fixed"}
         for node in tree.order:
             if tree.parents[node] in moving:
@@ -115,7 +116,7 @@ class _Writer:
         return {body.id for body in anchored if anchors[body.id][0] in moving}
 
     def _note_keys(self, anchors: Mapping[str, tuple[int, np.ndarray]]) -> None:
-        animations, tree = self._document.root.get("animations", ()), Tree(self._document)
+        animations, tree = self._document.root.get("animations", ()), self._tree
         keyed = {c["target"].get("node") for each in animations for c in each["channels"]}
         moving = set(tree.under([node for node in keyed if node is not None])) if keyed else set()
         for body in self._model.bodies:
@@ -131,8 +132,9 @@ class _Writer:
         own = poses @ _FROM_Y_UP
         worlds = [anchors[b.id][1] if b.id in anchors else own[i] for i, b in enumerate(bodies)]
         local = np.linalg.solve(np.reshape(worlds, (-1, 4, 4)), poses)
-        rounded = local.round(4) + 0.0  # what 32-bit matrices have blurred
-        local = np.where((abs(local - rounded) < 1e-6).all((1, 2), keepdims=True), rounded, local)
+        # To six digits, which 32-bit matrices have, so that bodies of one scale come out alike.
+        step = 10.0 ** (5 - np.floor(np.log10(abs(local[:, :3, :3]).max((1, 2), keepdims=True))))
+        local[:, :3] = np.round(local[:, :3] * step) / step + 0.0
         for body, matrix, placing in zip(bodies, local, properties(own), strict=True):
             if body.id in anchors:
                 node = anchors[body.id][0]
@@ -168,7 +170,7 @@ class _Writer:
         mount, parts = self._mounts[body.id], self._geometries(body.shape)
         alone = len(parts) == 1 and self._nodes_for(mount, parts[0][1]) == ({},)
         if body.type != "fixed" or carried:
-            self._physics(mount.node)["motion"] = _motion(body, mount.matrix[:3, :3])
+            self._physics(mount.node)["motion"] = self._motion(body, mount.matrix[:3, :3])
         if body.type == "fixed" and (carried or not alone):
             self._document.root["nodes"][mount.node].setdefault("extras", {})[FIXED_MARK] = True
         for geometry, frame, material in parts:
@@ -180,6 +182,19 @@ class _Writer:
             if self._filtered:
                 collider["collisionFilter"] = self._filter(body.layers, body.mask)
             self._physics(node)["collider"] = collider
+
+    def _motion(self, body: Body, linear: np.ndarray) -> dict[str, Any]:
+        """`linear` goes from the body's axes to its node's, and holds the node's scale."""
+        motion: dict[str, Any] = {} if body.type == "dynamic" else {"isKinematic": True}
+        if body.mass and body.center_of_mass and body.inertia:
+            motion |= self._weight(linear.tobytes(), body.mass, body.center_of_mass, body.inertia)
+        for name, speed in ("linearVelocity", body.velocity), ("angularVelocity", body.spin):
+            if any(speed) and body.type == "dynamic":
+                own = quaternions.rotate(quaternions.conjugate(samples(body.rotation)[0]), speed)
+                motion[name] = (matrices.without_stretch(linear) @ own + 0.0).tolist()
+        if body.gravity_scale != 1:
+            motion["gravityFactor"] = body.gravity_scale
+        return motion
 
     def _add_trigger(self, trigger: Trigger) -> None:
         frame = _matrix(Pose(trigger.position, trigger.rotation)) @ _FROM_Y_UP  # type: ignore[arg-type]
@@ -277,23 +292,15 @@ def _placing(mount: bytes, frame: bytes) -> tuple[dict, ...]:
     return tuple(properties(np.array([first, np.linalg.solve(first, whole)])))
 
 
-def _motion(body: Body, linear: np.ndarray) -> dict[str, Any]:
-    """`linear` goes from the body's axes to its node's, and holds the node's scale."""
-    motion: dict[str, Any] = {} if body.type == "dynamic" else {"isKinematic": True}
-    turn = matrices.without_stretch(linear)
-    if body.mass and body.inertia and body.center_of_mass:
-        moments, axes = principal(turn @ body.inertia @ turn.T)
-        motion |= {
-            "mass": body.mass,
-            "centerOfMass": (linear @ body.center_of_mass + 0.0).tolist(),
-            "inertiaDiagonal": moments.tolist(),
-        }
-        if tuple(axes) != UNTURNED:
-            motion["inertiaOrientation"] = np.roll(axes, -1).tolist()
-    for name, speed in ("linearVelocity", body.velocity), ("angularVelocity", body.spin):
-        if any(speed) and body.type == "dynamic":
-            own = quaternions.rotate(quaternions.conjugate(samples(body.rotation)[0]), speed)
-            motion[name] = (turn @ own + 0.0).tolist()
-    if body.gravity_scale != 1:
-        motion["gravityFactor"] = body.gravity_scale
-    return motion
+def _weight(linear: bytes, mass: float, center: Vec3, inertia: tuple) -> dict[str, Any]:
+    to_node = np.frombuffer(linear).reshape(3, 3)
+    turn = matrices.without_stretch(to_node)
+    moments, axes = principal(turn @ inertia @ turn.T)
+    weight = {
+        "mass": mass,
+        "centerOfMass": (to_node @ center + 0.0).tolist(),
+        "inertiaDiagonal": moments.tolist(),
+    }
+    if tuple(axes) != UNTURNED:
+        weight["inertiaOrientation"] = [*axes[1:].tolist(), float(axes[0])]
+    return weight
