@@ -63,9 +63,8 @@ def main() -> None:
                 path = Path(folder, target.name + target.endings[0])
                 own = seconds(partial(api.export, path, target.name))
                 if count == options.bodies:  # the first scene only loads the modules
-                    print(
-                        f"| {meshes:,} | {target.label} | {own:.1f} | {plain:.1f} | {own / plain:.2f} |"
-                    )
+                    times = f"{own:.1f} | {plain:.1f} | {own / plain:.2f}"
+                    print(f"| {meshes:,} | {target.label} | {times} |")
 
 
 if __name__ == "__main__":

@@ -16,5 +16,7 @@ def write(job: Job) -> None:
         visible = Visible(path.name, document, found)
         save(document, path)
     layers = layer_names(job.scene)
-    text = scene_text(job.model, job.stem, job.losses, visible=visible, layers=layers)
+    text = scene_text(
+        job.model, job.stem, job.losses, visible=visible, layers=layers, events=job.events
+    )
     files.write_bytes(job.path, text.encode())

@@ -8,7 +8,7 @@ import bpy
 
 from ...physics_core.formats.losses import Losses
 from ...physics_core.formats.targets import Target
-from ...physics_core.model import Model
+from ...physics_core.model import Events, Model
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Job:
     objects: list[bpy.types.Object]  # what is to be seen: no generated colliders, and no joints
     takes: list[Any]  # those that move something in this file
     losses: Losses
+    events: dict[str, Events]  # by the take's name
 
     def beside(self, ending: str) -> Path:
         return self.path.with_name(self.stem + ending)

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...physics_core import files
@@ -20,8 +21,11 @@ from ...physics_core.model import Model
 from ..read.cast import owners_by_id
 from ..read.scene import read_scene
 from ..read.stage import evaluate, staged
+from ..read.transforms import unit_scale
+from ..write.events import stored_events
 from ..write.switching import setup_shown
 from . import scope
+from .events import events_in, write_events
 from .job import Job
 
 
@@ -29,6 +33,13 @@ from .job import Job
 class Export:
     files: tuple[Path, ...]
     losses: tuple[Loss, ...]
+
+
+@dataclass(frozen=True)
+class _File:
+    stem: str
+    objects: list[Object]
+    origin: np.ndarray  # where its own was in the scene, in meters
 
 
 def run(
@@ -46,36 +57,40 @@ def run(
     write, losses = import_module(f".{target.name}", __package__).write, Losses()
     evaluate(scene)
     seen = set(scope.to_be_seen(objects))
+    events = {take.uid: stored_events(take) for take in scene.kiln.takes if takes}
     with files.replacing_in(path.parent) as folder, ExitStack() as undo:
         undo.enter_context(setup_shown(scene))
         undo.callback(evaluate, scene)
         undo.enter_context(staged(scene, objects if each else list(seen), scene.frame_start))
-        groups = _assets_at_origin(scene, objects, undo) if each else {}
-        groups = groups or {path.name.removesuffix(ending): objects}
+        whole = _File(path.name.removesuffix(ending), objects, np.zeros(3))
+        outputs = _assets_at_origin(scene, objects, undo) if each else [whole]
         reading, owners = read_scene(scene), owners_by_id(scene)
         for warning in reading.warnings:
             losses.add(warning)
         models = [reading.model]
         if each or chosen is not None:
-            models = parted(reading.model, list(groups.values()), owners, losses)
+            models = parted(reading.model, [file.objects for file in outputs], owners, losses)
         if each and chosen is None:
             _note_strays(reading.model, models, losses)
-        for (stem, members), model in zip(groups.items(), models, strict=True):
-            moving = _takes_of(scene, members) if takes else []
-            if moving and not target.clips:
-                losses.add("Left out a take", *(take.name for take in moving))
+        for file, model in zip(outputs, models, strict=True):
+            clips = _takes_of(scene, file.objects, target, losses) if takes else []
+            own = events
+            if model is not reading.model:
+                own = {take.uid: events_in(events[take.uid], model, file.origin) for take in clips}
             job = Job(
                 scene,
                 target,
-                folder / (stem + ending),
-                stem,
+                folder / (file.stem + ending),
+                file.stem,
                 convert(model, target, losses),
                 {body.id: owners[body.id] for body in model.bodies if body.id in owners},
-                sorted(seen.intersection(members), key=lambda ob: ob.name_full),
-                moving if target.clips else [],
+                sorted(seen.intersection(file.objects), key=lambda ob: ob.name_full),
+                clips,
                 losses,
+                {take.name: own[take.uid] for take in clips},
             )
             write(job)
+            write_events(job)
         written = tuple(path.parent / name for name in files.contents(folder))
         for kept in keep:
             if any(file.exists() and file.samefile(kept) for file in written):
@@ -83,13 +98,15 @@ def run(
     return Export(written, tuple(losses))
 
 
-def _assets_at_origin(scene: Scene, objects: list[Object], undo: ExitStack) -> dict[str, list]:
+def _assets_at_origin(scene: Scene, objects: list[Object], undo: ExitStack) -> list[_File]:
     if not (assets := scope.assets(scene, objects)):
         raise KilnError("There is no asset to export, since no object is a body; add bodies first")
+    names, found = FileNames(), []
     for asset in assets:
+        origin = np.array(asset.main.matrix_world.translation) * unit_scale(scene)
+        found.append(_File(names.unique(asset.main.name), asset.objects, origin))
         scope.move_to_origin(asset, undo)
-    names = FileNames()
-    return {names.unique(asset.main.name): asset.objects for asset in assets}
+    return found
 
 
 def parted(model: Model, groups: list[list[Object]], owners: dict, losses: Losses) -> list[Model]:
@@ -110,6 +127,12 @@ def _note_strays(whole: Model, parts: list[Model], losses: Losses) -> None:
             losses.add("Left out what belongs to no one asset", *strays)
 
 
-def _takes_of(scene: Scene, objects: list[Object]) -> list[Any]:
+def _takes_of(scene: Scene, objects: list[Object], target: Target, losses: Losses) -> list[Any]:
     uids = {entry.name for ob in objects if ob.is_property_set("kiln") for entry in ob.kiln.takes}
-    return [take for take in scene.kiln.takes if take.uid in uids]
+    takes = [take for take in scene.kiln.takes if take.uid in uids]
+    for take in takes:
+        if not target.clips:
+            losses.add("Left out a take", take.name)
+        elif take.stale:
+            losses.add("Kept a take that is older than the set-up; bake it again", take.name)
+    return takes if target.clips else []

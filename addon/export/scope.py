@@ -9,9 +9,12 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...physics_core.geometry.topology import components, grouped
+from ..properties.joints import MARKERS
 from ..properties.objects import BODILESS, role_of
-from ..read.cast import Cast, body_of
+from ..read.cast import Cast, body_of, can_be
 from ..read.stage import change
+
+_STANDING = ("RAGDOLL", "TRIGGER")  # the roles besides a body's that make an asset
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ def assets(scene: Scene, objects: list[Object]) -> list[Asset]:
     found = []
     for group in grouped(labels) if objects else ():
         members = [objects[row] for row in group]
-        if physical := [ob for ob in members if ob in bodies or _has_bone_bodies(ob)]:
-            main = min(physical, key=lambda ob: ob.kiln.body.type != "FIXED")
+        if physical := [ob for ob in members if ob in bodies or role_of(ob) in _STANDING]:
+            main = min(physical, key=lambda ob: (ob not in bodies, not can_be(ob, "FIXED")))
             while main.parent in rows:
                 main = main.parent
             found.append(Asset(main, members))
@@ -83,9 +86,5 @@ def _armatures(ob: Object) -> list[Object]:
 
 
 def _ties(ob: Object) -> list[Object | None]:
-    ends = [ob.kiln.joint.body_a, ob.kiln.joint.body_b] if role_of(ob) == "JOINT" else []
-    return [ob.parent, *_armatures(ob), *ends]
-
-
-def _has_bone_bodies(ob: Object) -> bool:
-    return bool(ob.pose) and any(role_of(bone) == "BODY" for bone in ob.pose.bones)
+    ends = ("body_a", "body_b", *MARKERS) if role_of(ob) == "JOINT" else ()
+    return [ob.parent, *_armatures(ob), *(getattr(ob.kiln.joint, end) for end in ends)]

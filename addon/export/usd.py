@@ -10,7 +10,6 @@ from ...physics_core.formats import usd
 from ...physics_core.formats.names import FileNames
 from ...physics_core.formats.targets import Axes
 from ...physics_core.geometry import matrices, quaternions
-from ...physics_core.model import Events
 from ..read.stage import Stage
 from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
@@ -24,7 +23,9 @@ def write(job: Job) -> None:
     files.write_bytes(job.path, stage.text().encode())
     for take in job.takes:
         frames, rate = range(take.frame_start, take.frame_end + 1), frame_rate(job.scene)
-        text = stage.take_text(job.path.name, frames, rate, _poses(job, take, frames), Events())
+        text = stage.take_text(
+            job.path.name, frames, rate, _poses(job, take, frames), job.events[take.name]
+        )
         files.write_bytes(job.beside(f".{names.unique(take.name)}.usda"), text.encode())
 
 

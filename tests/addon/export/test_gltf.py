@@ -112,6 +112,7 @@ def workshop(studio):
     api.set_layers([bpy.data.objects["Hull"]], ["Debris"], ["Default"])
     api.set_layers([bpy.data.objects["Mesh"]], ["Default"], ["Debris"])
     api.set_material([door], api.add_material("Oak"))
+    api.add_trigger(shape="SPHERE")
     api.add_ground(-1)
     studio.fly(name="Fall")
     return api.read_model()
@@ -232,10 +233,12 @@ def test_a_ragdolls_bones_are_its_bodies(studio, tmp_path):
 OMI_FILES = {  # bodies, joints and triggers
     "ball_pit": (6, 0, 0),
     "capsule_collider": (1, 0, 0),
+    "compound_trigger": (0, 0, 2),
     "concave_trimesh": (1, 0, 0),
     "convex_hull": (1, 0, 0),
     "dynamic_box": (1, 0, 0),
     "hanging_rope": (4, 3, 0),
+    "indirect_children": (3, 0, 3),
 }
 
 

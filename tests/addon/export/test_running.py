@@ -1,7 +1,13 @@
+import json
+
 import bpy
+import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.physics_core.formats import kiln_json
+from kiln.physics_core.formats.catalog import TARGETS
+from kiln.physics_core.formats.gltf.document import load
+from kiln.physics_core.model import Event, Events
 
 
 def ids(path):
@@ -64,3 +70,78 @@ def test_a_shown_take_stays_shown_and_fresh(yard, studio, tmp_path):
     assert api.shown_take() == take and not api.is_stale(take)
     assert studio.scene.frame_current == 13
     assert yard["Gate"].matrix_world.translation[:] == pytest.approx(place)
+
+
+def test_an_assets_events_go_with_its_clips(yard, studio, tmp_path):
+    hits = [
+        Event(0.5, "impact", body_a="Ground", body_b=b, place=(6, 1, 0))
+        for b in ("Gate", "../Crate")
+    ]
+    studio.fly(name="Swing", events=Events.of(hits))
+    api.export(tmp_path, "gltf", each=True)
+    hit = {"time": 0.5, "kind": "impact", "body_a": "Ground", "body_b": "Gate", "place": [1, 1, -1]}
+    assert json.loads((tmp_path / "Post.events.json").read_bytes()) == {
+        "clips": [{"name": "Swing", "seconds": 1, "events": [hit]}]
+    }
+    document = load(tmp_path / "Post.glb")
+    (sampler,) = document["animations"].at(0)["samplers"]
+    assert document.array(sampler["output"])[0] == pytest.approx((1, 0, 0))
+
+
+def test_what_is_hidden_is_exported_and_stays_hidden(yard, studio, tmp_path):
+    yard["Post"].hide_set(True)
+    yard["Gate"].hide_viewport = yard["Gate"].hide_select = True
+    studio.box("Sketch", type=None).hide_set(True)
+    studio.box("Lamp", type=None).select_set(True)
+
+    def state():
+        return [(o.hide_get(), o.hide_viewport, o.hide_select, o.select_get()) for o in yard]
+
+    before = state()
+    nodes = load(*api.export(tmp_path / "a.glb").files).root["nodes"]
+    assert sorted(node["name"] for node in nodes if "mesh" in node) == [
+        "../Crate",
+        "Gate",
+        "Lamp",
+        "Post",
+    ]
+    assert state() == before
+
+
+def test_a_collection_remembers_its_export(yard, studio, tmp_path):
+    studio.scene.collection.children.link(props := bpy.data.collections.new("Props/1"))
+    props.objects.link(yard["../Crate"])
+    props.kiln.target, props.kiln.path = "UNREAL", "//out/"
+    with pytest.raises(api.KilnError, match="not saved"):
+        api.export_collection(props)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    studio.scene.collection.kiln.target = "KILN"
+    assert bpy.ops.kiln.export(filepath=str(tmp_path / "whole.glb")) == {"FINISHED"}
+    (tmp_path / "whole.kiln.json").unlink()
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    assert bpy.ops.kiln.export_all() == {"FINISHED"}
+    assert len(ids(tmp_path / "whole.kiln.json")) == 5
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["Props_1.fbx"]
+
+
+def test_a_file_beside_the_export_never_replaces_a_kept_one(yard, tmp_path):
+    (kept := tmp_path / "a.bin").write_text("mine")
+    with pytest.raises(api.KilnError, match="write over"):
+        api.export(tmp_path / "a.gltf", keep=[kept])
+    assert kept.read_text() == "mine" and list(tmp_path.iterdir()) == [kept]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_target_leaves_the_scene_as_it_was(yard, studio, tmp_path, target):
+    def state():
+        poses = [(ob.name, np.round(ob.matrix_world, 5).tolist(), ob.select_get()) for ob in yard]
+        scene = studio.scene
+        frames = scene.frame_start, scene.frame_current, scene.frame_end
+        return set(bpy.data.user_map()), poses, scene.name, frames, scene.kiln.shown_take
+
+    take = studio.fly()
+    studio.scene.frame_set(7)
+    before = state()
+    assert len(api.export(tmp_path, target, each=True).files) >= 2
+    assert state() == before and not api.is_stale(take)

@@ -19,7 +19,7 @@ def job(studio, tmp_path):
         scene = studio.scene
         scene.frame_set(1)
         objects, takes = list(scene.objects), list(scene.kiln.takes)
-        return Job(scene, None, tmp_path / "a.x", "a", None, {}, objects, takes, None)
+        return Job(scene, None, tmp_path / "a.x", "a", None, {}, objects, takes, None, {})
 
     return make
 
