@@ -27,8 +27,6 @@ from . import (
 _MODULES = (
     clips,
     directing,
-    clips,
-    directing,
     bodies,
     materials,
     joints,
@@ -56,13 +54,11 @@ def register() -> None:
         os.environ.setdefault("KILN_CACHE_DIR", bpy.utils.extension_path_user(extension))
     _register_classes()
     live.register()
-    live.register()
     bpy.app.handlers.load_pre.append(world.forget_adoption)
 
 
 def unregister() -> None:
     bpy.app.handlers.load_pre.remove(world.forget_adoption)
-    live.unregister()
     live.unregister()
     jobs.stop()
     _unregister_classes()

@@ -35,7 +35,6 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
         *baking.CLASSES,
         *clips.CLASSES,
-        *clips.CLASSES,
         *timeline.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,
@@ -50,8 +49,6 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     ]
 )
 _SERVICES = (
-    preview,
-    paths,
     preview,
     paths,
     baking,
