@@ -1,5 +1,6 @@
 """USD: one stage with the physics and the visible model, and a layer for each take."""
 
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -57,8 +58,13 @@ def _visible(job: Job) -> usd.Visible | None:
         draft.unlink(missing_ok=True)
     world = Stage(job.scene).matrices(job.objects)
     world[:, :3] *= unit_scale(job.scene)
+    uses = Counter(ob.name for ob in job.objects)  # linked objects can share a name
     objects = {id: owner.name for id, owner in job.owners.items() if owner == owner.id_data}
-    return usd.Visible(text, objects, {o.name: m for o, m in zip(job.objects, world, strict=True)})
+    for id in [id for id, name in objects.items() if uses[name] > 1]:
+        job.losses.add("Left what is seen outside its body, since two objects have its name", id)
+        del objects[id]
+    matrices_by_name = {ob.name: matrix for ob, matrix in zip(job.objects, world, strict=True)}
+    return usd.Visible(text, objects, matrices_by_name)
 
 
 def _poses(job: Job, take: Any, frames: range) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ TARGET = Target(
         records.Model: "joints triggers gravity",
         records.Body: "type position rotation material mass center_of_mass inertia velocity spin "
         "linear_damping angular_damping gravity_scale lock_position lock_rotation start_asleep "
-        "layers mask ignores group",
+        "layers mask ignores",
         records.Material: "name density friction restitution friction_combine surface",
         records.Sphere: "",
         records.Capsule: "",

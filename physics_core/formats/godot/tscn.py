@@ -27,12 +27,12 @@ class Call:
 
 
 def literal(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(float(f"{value + 0.0:.9g}"))
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal, value)) + "]"
-    if isinstance(value, float):
-        return repr(float(f"{value + 0.0:.9g}"))
     return str(value) if isinstance(value, Call) else json.dumps(value, ensure_ascii=False)
 
 

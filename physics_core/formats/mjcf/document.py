@@ -28,7 +28,7 @@ TARGET = Target(
     {
         Model: "joints gravity",
         records.Body: "type position rotation material mass center_of_mass inertia velocity spin "
-        "gravity_scale lock_position lock_rotation layers mask ignores group",
+        "gravity_scale lock_position lock_rotation layers mask ignores",
         records.Material: "name density friction rolling_friction",
         records.Child: "material",
         records.Sphere: "",

@@ -20,6 +20,7 @@ public class KilnPhysicsImporter : AssetPostprocessor
     XElement[] shapes;
     PhysicsMaterial[] materials;
     readonly Dictionary<XElement, Mesh> meshes = new Dictionary<XElement, Mesh>();
+    readonly HashSet<Transform> taken = new HashSet<Transform>();
     // Of each body: its object in the model, and an unscaled child of that, in the body's axes.
     readonly Dictionary<string, Transform> owners = new Dictionary<string, Transform>();
     readonly Dictionary<string, Transform> frames = new Dictionary<string, Transform>();
@@ -81,7 +82,7 @@ public class KilnPhysicsImporter : AssetPostprocessor
             cut => nodes[id.Substring(cut + 1)].Where(bone => Named(id.Substring(0, cut)).Any(bone.IsChildOf)));
         // Where a bone and an object share a name, the object is nearer to the root.
         return nodes[id].OrderBy(Depth).Concat(bones).Concat(Named(id))
-            .FirstOrDefault(node => !owners.ContainsValue(node));
+            .FirstOrDefault(taken.Add);
     }
 
     static int Depth(Transform node) => node.parent == null ? 0 : 1 + Depth(node.parent);

@@ -24,7 +24,7 @@ TARGET = Target(
     {
         Model: "joints triggers gravity",
         records.Body: "type position rotation material mass center_of_mass inertia linear_damping "
-        "angular_damping gravity_scale lock_position lock_rotation layers mask ignores group",
+        "angular_damping gravity_scale lock_position lock_rotation layers mask ignores",
         records.Material: "name density friction static_friction restitution friction_combine "
         "restitution_combine",
         records.Child: "material",

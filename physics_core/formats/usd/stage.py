@@ -27,7 +27,7 @@ TARGET = Target(
     {
         Model: "joints gravity",
         records.Body: "type position rotation material mass center_of_mass inertia velocity spin "
-        "lock_position lock_rotation start_asleep layers mask ignores group",
+        "lock_position lock_rotation start_asleep layers mask ignores",
         Material: "name density friction static_friction restitution",
         records.Child: "material",
         records.Sphere: "",

@@ -17,6 +17,8 @@ _INDENT = "    "
 
 def literal(value: Any) -> str:
     """A list or an array is in brackets, and a tuple or an array's row in parentheses."""
+    if isinstance(value, float):
+        return f"{value + 0.0:.9g}"
     if isinstance(value, np.ndarray):
         value = list(map(tuple, value.tolist())) if value.ndim > 1 else value.tolist()
     if isinstance(value, list | tuple):
@@ -29,7 +31,7 @@ def literal(value: Any) -> str:
     if isinstance(value, str):
         printable = "".join(letter if letter.isprintable() else " " for letter in value)
         return json.dumps(printable, ensure_ascii=False)
-    return f"{value + 0:.9g}" if not isinstance(value, bool) else str(value).lower()
+    return str(value).lower()  # a whole number, true or false
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """Scenes that are made in Blender, exported, and then loaded by the engines."""
 
+import json
 import re
 from itertools import product
 
@@ -7,12 +8,19 @@ import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
+from kiln.physics_core.model import Event, Events
 from kiln.physics_core.model.mass import mass_properties
 from mathutils import Matrix
 from pytest import approx
 
 ENDINGS = {"godot": ".tscn", "mjcf": ".xml", "usd": ".usda", "unity": ".fbx"}
 ODD_NAMES = ['a"b\\', "../up", "<x>&'y'", "Crate.001", "Front_wheel", "木箱 é", "a\n}\nb", "@c@ %d"]
+EVENTS = Events.of(
+    [
+        Event(0.5, "impact", body_a=ODD_NAMES[0], body_b=ODD_NAMES[6], place=(1, 2, 3), impulse=4),
+        Event(0.5, "impact", body_a=ODD_NAMES[1], body_b=ODD_NAMES[5]),
+    ]
+)
 
 
 def box_corners(ob, unit=1.0):
@@ -132,10 +140,10 @@ def test_in_mujoco_a_dropped_character_gains_no_energy(scene, assets, tmp_path, 
     assert energies[-1] < 0.3 * energies[0]
 
 
-def test_in_godot_names_stay_text_and_a_take_plays(studio, make_godot):
+def test_in_godot_names_stay_text_and_a_take_plays_with_its_events(studio, make_godot):
     for index, name in enumerate(ODD_NAMES):
         studio.box(name, at=(3 * index, 0, 0))
-    studio.fly((0, 1, 0), name='Take "1", up')
+    studio.fly((0, 1, 0), name='Take "1", up', events=EVENTS)
     godot = make_godot()
     fallen = in_godot(godot, 1, "a b's é")
     looks = [motion.positions[-1] for name, motion in fallen.items() if name.startswith("Model/")]
@@ -143,6 +151,10 @@ def test_in_godot_names_stay_text_and_a_take_plays(studio, make_godot):
     played = godot.play("a b's é.tscn", 1.2, "Take _1__ up")
     looks = [motion.positions[-1] for name, motion in played.items() if name.startswith("Model/")]
     assert sorted(look[1] for look in looks) == approx(range(1, 9), abs=1e-3)
+    (time, first), (_, second) = godot.signals
+    assert time == approx(0.5, abs=0.04) and second["body_b"] == ODD_NAMES[5]
+    assert (first["body_a"], first["body_b"]) == (ODD_NAMES[0], ODD_NAMES[6])
+    assert (first["place"], first["impulse"]) == ("(1.0, 3.0, -2.0)", 4)
 
 
 def test_in_godot_an_animated_body_goes_with_its_clip(studio, make_godot):
@@ -171,13 +183,15 @@ def test_in_usd_what_is_seen_is_inside_its_body(yard, read_usd, tmp_path):
 
 def test_in_usd_names_stay_text_and_a_take_is_a_layer(studio, read_usd, tmp_path):
     boxes = [studio.box(name, at=(3 * i, 0, 0)) for i, name in enumerate(ODD_NAMES)]
-    studio.fly((0, 1, 0), (0, 0, 1), name="../Up")
+    studio.fly((0, 1, 0), (0, 0, 1), name="../Up", events=EVENTS)
     main, take = sorted(api.export(tmp_path / "a @b.usda").files, key=lambda path: len(path.name))
     assert main.parent == take.parent == tmp_path
     for path, frame in (main, 1), (take, 25):
         studio.scene.frame_set(frame)
-        points = [point for mesh in read_usd(path)["meshes"].values() for point in mesh["points"]]
+        found = read_usd(path)
+        points = [point for mesh in found["meshes"].values() for point in mesh["points"]]
         assert same_points(points, np.vstack([box_corners(box) for box in boxes]))
+    assert list(Events.from_plain(map(json.loads, found["events"]))) == list(EVENTS)
 
 
 def test_in_usd_a_ragdoll_is_valid_and_its_skin_is_listed(dummy, read_usd, tmp_path):

@@ -38,7 +38,7 @@ C_SHARP = tree_sitter.Language(tree_sitter_c_sharp.language())
 API = tomllib.loads((Path(__file__).parent / "unity_api.toml").read_text("utf-8"))
 BEFORE_UNITY_6 = {"drag", "angularDrag"}
 DOT_NET = """
-Aggregate Any Append Attribute ChangeExtension Concat Contains ContainsKey ContainsValue Count
+Add Aggregate Any Append Attribute ChangeExtension Concat Contains ContainsKey  Count
 CreateJsonReader Element ElementAtOrDefault Elements Encoding Exists First FirstOrDefault GetBytes
 GetFileName IsLetterOrDigit Join LastIndexOf Length Load MaxValue OrderBy Range ReadAllText
 Rendering IndexFormat Reverse Select SelectMany Split Substring Sum Text ToArray ToLookup UTF8
