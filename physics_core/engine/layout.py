@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .native.records import FLAG, INT, QUAT, REAL, SYMMETRIC, VEC, padded, record
+from .native.records import FLAG, INT, QUAT, REAL, SHORT, SHORT_VEC, SYMMETRIC, VEC, padded, record
 
 # How a body moves during a tick. An animated body that is standing still counts as FIXED.
 FIXED, ANIMATED, ASLEEP, AWAKE = range(4)
-
-SHORT = np.float32  # enough for what is not added up from step to step
 
 # What pairs look at comes first, in three cache lines.
 BODY = padded(
@@ -43,7 +41,7 @@ BODY = padded(
     gravity=VEC,  # with all other forces, as an acceleration
     spin_up=VEC,  # the angular acceleration that torques give it
     spin_share=SHORT,  # how much of that it was last seen to follow
-    belt=(SHORT, 3),  # the velocity of its surface, in its own axes
+    belt=SHORT_VEC,  # the velocity of its surface, in its own axes
     damping=(REAL, 2),  # linear, angular
     inverse_mass=VEC,  # zero along a locked axis
     free_axes=VEC,  # one about a free axis, zero about a locked one
@@ -129,16 +127,16 @@ PAIR = padded(
     bouncy=FLAG,
     soft=FLAG,
     impulse=SHORT,  # along its normals, over this tick so far
-    speed=REAL,  # of B's fastest point, as seen from A; zero if it cannot touch for a while
-    turning=REAL,  # how fast the geometry of its contacts may turn, in radians a second
+    speed=SHORT,  # of B's fastest point, as seen from A; zero if it cannot touch for a while
+    turning=SHORT,  # how fast the geometry of its contacts may turn, in radians a second
     overlap=REAL,  # the deepest now; negative if apart
-    surprise=REAL,  # the part of it that the solver did not see coming
     tolerance=REAL,
-    excused=REAL,  # what is left of an overlap that it started with
-    size=REAL,  # of the smaller body that can be pushed
-    deepest=REAL,  # overlap that the solver saw at any step of this tick
-    lead_a=np.float32,  # half a step, if the body's contact points turn with it; otherwise zero
-    lead_b=np.float32,
+    surprise=SHORT,  # the part of its overlap that the solver did not see coming
+    excused=SHORT,  # what is left of an overlap that it started with
+    size=SHORT,  # of the smaller body that can be pushed
+    deepest=SHORT,  # overlap that the solver saw at any step of this tick
+    lead_a=SHORT,  # half a step, if the body's contact points turn with it; otherwise zero
+    lead_b=SHORT,
     time=REAL,  # when its patches were last brought up to date
     horizon=REAL,  # and how far ahead they looked
     # When it was last collided afresh: B's pose and the best axis, in A's axes, and the gap.
@@ -146,6 +144,7 @@ PAIR = padded(
     rotation=QUAT,
     axis=VEC,
     clearance=REAL,
+    simplex=(INT, (2, 3)),  # of each part, if both bodies are simple: see `convex`
     # The points that will hit in the coming step, one bit each, and the first one's time and speed.
     hitting=np.uint32,
     meeting=SHORT,
@@ -154,23 +153,23 @@ PAIR = padded(
     blow=SHORT,
     blow_time=SHORT,
     blow_speed=SHORT,
-    blow_place=(SHORT, 3),
-    blow_normal=(SHORT, 3),
+    blow_place=SHORT_VEC,
+    blow_normal=SHORT_VEC,
     blow_materials=(INT, 2),
 )
 
 # Contact points that share a normal and a pair of materials.
 PATCH = record(
-    normal=VEC,
-    local_normal=VEC,  # in A's axes
-    surface_velocity=VEC,  # of B's surface less A's, where a mesh deforms
-    rolling_torque=VEC,
-    friction=REAL,
-    static_friction=REAL,
-    rolling_friction=REAL,
-    restitution=REAL,
-    expected_overlap=REAL,  # at the end of the last step, as the solver saw it
-    usual_force=REAL,  # along the normal, over the last LOAD_TIME or so
+    normal=SHORT_VEC,
+    local_normal=SHORT_VEC,  # in A's axes
+    surface_velocity=SHORT_VEC,  # of B's surface less A's, where a mesh deforms
+    rolling_torque=SHORT_VEC,
+    friction=SHORT,
+    static_friction=SHORT,
+    rolling_friction=SHORT,
+    restitution=SHORT,
+    expected_overlap=SHORT,  # at the end of the last step, as the solver saw it
+    usual_force=SHORT,  # along the normal, over the last LOAD_TIME or so
     points=INT,
     impulse=SHORT,  # along the normal, over the last step
     material_a=INT,
@@ -182,12 +181,12 @@ MAX_PATCHES = 8  # for a pair with a mesh or a compound; others have one
 MAX_POINTS = 4
 
 CONTACT = record(
-    anchor_a=VEC,  # from each center of mass, in that body's axes
-    anchor_b=VEC,
-    arm_a=VEC,  # the same, in world axes
-    arm_b=VEC,
-    force=VEC,  # on B
-    gap=REAL,
+    anchor_a=SHORT_VEC,  # in A's axes, from the pair's `position`: A's center may be far away
+    anchor_b=SHORT_VEC,  # in B's axes, from its center
+    arm_a=SHORT_VEC,  # from each center of mass
+    arm_b=SHORT_VEC,
+    force=SHORT_VEC,  # on B
+    gap=SHORT,
 )
 
 
@@ -196,65 +195,6 @@ class Contacts(NamedTuple):
     pairs: np.ndarray  # this and the rest have room to spare at their ends
     patches: np.ndarray
     points: np.ndarray  # MAX_POINTS for each patch
-
-
-# A joint is an optional pin, which holds two points together, and rows that each bound one measure.
-JOINT = padded(
-    row_a=np.uint32,  # in the solver's tables
-    row_b=np.uint32,
-    first_row=np.uint32,
-    rows=np.uint32,
-    moves_a=FLAG,
-    moves_b=FLAG,
-    pinned=FLAG,
-    excused=REAL,  # what is left of an error that it started with
-    push_limit=REAL,
-    gentle_speed=REAL,
-    # The pin, as of this substep.
-    arm_a=VEC,
-    arm_b=VEC,
-    error=VEC,
-    force=VEC,  # on B; during a step, the impulse of one substep
-    give=SYMMETRIC,  # the velocity that an impulse gives it
-    # In world axes at the start of the step.
-    start_arm_a=VEC,
-    start_arm_b=VEC,
-    start_offset=VEC,  # from A's center to B's
-    start_frame_a=QUAT,
-    start_frame_b=QUAT,
-    # The rest is not needed in a substep, unless it has rows.
-    lever=REAL,  # the length by which an angle's error counts as a distance
-    a=INT,
-    b=INT,
-    anchor_a=VEC,  # from each center of mass, in that body's axes
-    anchor_b=VEC,
-    frame_a=QUAT,
-    frame_b=QUAT,
-    tolerance=REAL,
-    gap=REAL,  # its worst error now
-    tilt=REAL,  # its worst angular error now
-    stalled=REAL,  # seconds since `excused` last got less
-)
-
-SLIDE, TILT, TWIST, SWING = range(4)
-
-JOINT_ROW = record(
-    measure=INT,
-    axis=INT,
-    lower=REAL,
-    upper=REAL,
-    value=REAL,
-    linear=VEC,  # how the value changes with the bodies' velocities
-    angular_a=VEC,
-    angular_b=VEC,
-    mass=REAL,
-    force=REAL,
-)
-
-
-class Joints(NamedTuple):
-    joints: np.ndarray
-    rows: np.ndarray
 
 
 # Errors are in tolerances.

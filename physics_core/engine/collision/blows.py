@@ -2,11 +2,9 @@
 
 import math
 
-import numpy as np
-
 from ..constants import REFERENCE_GRAVITY
 from ..layout import MAX_POINTS, Contacts
-from ..native.algebra import ZERO, Record, Vec3, cross, dot, vec
+from ..native.algebra import ZERO, Record, cross, dot, put, vec
 from ..native.jit import function, inline
 
 LEAST_FALL = 0.004  # of the smaller body's size: what meets more slowly only touches
@@ -16,11 +14,6 @@ EARLY = 1.1  # a bounce may come a tenth of a substep before the touch
 @inline
 def is_fast(speed: float, size: float) -> bool:
     return speed * abs(speed) > 2.0 * REFERENCE_GRAVITY * LEAST_FALL * size
-
-
-@inline
-def _put_short(row: np.ndarray, value: Vec3) -> None:
-    row[0], row[1], row[2] = value
 
 
 @inline
@@ -59,6 +52,6 @@ def confirm(pair: Record, a: Record, contacts: Contacts, time: float, step: floa
                 pair.blow_time, pair.blow_speed = time - since, pair.approach
                 pair.blow_materials[0], pair.blow_materials[1] = patch.material_a, patch.material_b
                 center = vec(a.position) - vec(a.velocity) * since
-                _put_short(pair.blow_place, center + arms * (1.0 / count))
-                _put_short(pair.blow_normal, vec(patch.normal))
+                put(pair.blow_place, center + arms * (1.0 / count))
+                put(pair.blow_normal, vec(patch.normal))
             pair.blow += patch.impulse

@@ -30,7 +30,8 @@ CAP_CORNERS = 12  # a multiple of four, so that a cylinder stands on a square
 CONVEX = record(
     kind=INT,
     edge=INT,
-    vertex=INT,  # where the last search of a hull ended, and the next begins
+    vertex=INT,  # the last `support`, where a hull's next search begins: see `vertex_at`
+    simplex=(INT, 3),  # the vertices on which GJK last ended; negative if there are none
     material=INT,
     ridges=INT,
     two_sided=FLAG,
@@ -57,10 +58,11 @@ def place(
     """Fills `convex` with a tree's leaf, on a body with this pose, `time` into the tick."""
     part = shapes.parts[leaf.item]
     convex.kind, convex.radius, convex.material = part.kind, part.radius, part.material
+    convex.simplex[0] = -1
     put(convex.shift, Vec3(0.0, 0.0, 0.0))
     put(convex.middle, origin + rotate(rotation, (vec(leaf.lower) + vec(leaf.upper)) * 0.5))
+    convex.edge = convex.vertex = part.edge
     if part.kind == HULL:
-        convex.edge = convex.vertex = part.edge
         x, y, z = axes_of(rotation)
         put(convex.origin, origin)
         put(convex.axes[0], x)
@@ -126,15 +128,32 @@ def _rim(cylinder: Record, direction: Vec3, threshold: float) -> Vec3:
 def support(convex: Record, edges: np.ndarray, direction: Vec3) -> Vec3:
     """The core's farthest point in a direction. A plane has one only along its normal."""
     if convex.kind == HULL:
-        tip = vec(_climb(convex, edges, to_local(convex, direction)).tip)
-        return vec(convex.origin) + to_world(convex, tip) + vec(convex.shift)
-    best = vec(convex.corners[0])
+        _climb(convex, edges, to_local(convex, direction))
+        return vertex_at(convex, edges, convex.vertex)
+    best, convex.vertex = vec(convex.corners[0]), 0
     for k in range(1, 3 if convex.kind == TRIANGLE else 1 if convex.kind == PLANE else 2):
         if dot(vec(convex.corners[k]) - best, direction) > 0.0:
-            best = vec(convex.corners[k])
+            best, convex.vertex = vec(convex.corners[k]), k
     if convex.kind == CYLINDER:
-        best += _rim(convex, direction, 1e-12)
+        best, convex.vertex = best + _rim(convex, direction, 1e-12), -1
     return best + vec(convex.shift)
+
+
+@inline
+def vertex_at(convex: Record, edges: np.ndarray, vertex: np.int64) -> Vec3:
+    """A hull's vertex is named by an edge that leads to it. A cylinder has none."""
+    if convex.kind == HULL:
+        return vec(convex.origin) + to_world(convex, vec(edges[vertex].tip)) + vec(convex.shift)
+    return vec(convex.corners[vertex]) + vec(convex.shift)
+
+
+@inline
+def recall(convex: Record, simplex: np.ndarray) -> None:
+    """Has searches start where they ended for this part in an earlier step."""
+    for k in range(3):
+        convex.simplex[k] = simplex[k]
+    if simplex[0] >= 0:
+        convex.vertex = simplex[0]
 
 
 @function

@@ -1,13 +1,24 @@
 """The nearest points of two convex cores that are known to be apart (Gilbert, Johnson, Keerthi)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..native.algebra import TINY, Record, Vec3, cross, dot, unit
 from ..native.jit import function, inline
-from .convex import support
+from .convex import support, vertex_at
 
 MAX_ITERATIONS = 32
 CONVERGED = 1e-9  # the share of the distance that may still be in doubt
+
+
+class Corner(NamedTuple):
+    """Of the simplex: a point of b less a point of a."""
+
+    w: Vec3
+    on_a: Vec3
+    vertex_a: np.int64
+    vertex_b: np.int64
 
 
 @inline
@@ -33,39 +44,54 @@ def _nearest_on_triangle(a: Vec3, b: Vec3, c: Vec3) -> tuple[Vec3, float, float]
     return on_ac, 0.0, of_c
 
 
+@inline
+def _remembered(a: Record, b: Record, edges: np.ndarray, k: int, offset: Vec3) -> Corner:
+    of_a, of_b = np.int64(a.simplex[k]), np.int64(b.simplex[k])
+    on_a = vertex_at(a, edges, of_a)
+    return Corner(vertex_at(b, edges, of_b) + offset - on_a, on_a, of_a, of_b)
+
+
 @function
 def nearest(
     a: Record, b: Record, edges: np.ndarray, on_a: Vec3, on_b: Vec3, offset: Vec3
 ) -> tuple[Vec3, Vec3, Vec3]:
     """Starting from a point on each, finds the nearest ones once b is moved by `offset`.
 
-    Returns the direction from a to b, and both points without the offset.
+    Returns the direction from a to b, and both points without the offset. It starts from the
+    simplex on which it last ended instead, if there is one, and that is nearly always the answer.
     """
-    # The simplex: points w of the difference, each with the point p of a that it came from.
-    w0 = w1 = w2 = closest = on_b + offset - on_a
-    p0 = p1 = p2 = on_a
-    size = 1
+    closest = on_b + offset - on_a
+    new = c0 = c1 = c2 = Corner(closest, on_a, np.int64(a.vertex), np.int64(b.vertex))
+    size, best, warm = 1, np.inf, min(a.simplex[0], b.simplex[0]) >= 0
+    if warm:
+        new, c0 = _remembered(a, b, edges, 0, offset), _remembered(a, b, edges, 1, offset)
+        c1 = _remembered(a, b, edges, 2, offset)
     for _ in range(MAX_ITERATIONS):
-        p = support(a, edges, closest)
-        w = support(b, edges, -closest) + offset - p
-        best = dot(closest, closest)
-        if best - dot(closest, w) <= CONVERGED * best:
-            break
+        if not warm:
+            p = support(a, edges, closest)
+            w = support(b, edges, -closest) + offset - p
+            best = dot(closest, closest)
+            if best - dot(closest, w) <= CONVERGED * best:
+                break
+            new = Corner(w, p, np.int64(a.vertex), np.int64(b.vertex))
 
-        # The origin is outside, so the new nearest point is on a triangle of w and an old edge.
-        u, v, pu, pv, of_u, of_v = w0, w1, p0, p1, -1.0, 0.0
+        # The origin is outside, so the nearest point is now on a triangle of `new` and an old edge.
+        u, v, of_u, of_v, warm = c0, c1, -1.0, 0.0, False
         for _side in range(3 if size == 3 else 1):
-            point, of_0, of_1 = _nearest_on_triangle(w, w0, w1)
+            point, of_0, of_1 = _nearest_on_triangle(new.w, c0.w, c1.w)
             if dot(point, point) < best:
-                best, closest = dot(point, point), point
-                u, v, pu, pv, of_u, of_v = w0, w1, p0, p1, of_0, of_1
-            w0, w1, w2, p0, p1, p2 = w1, w2, w0, p1, p2, p0
+                best, closest, u, v, of_u, of_v = dot(point, point), point, c0, c1, of_0, of_1
+            if size == 3:
+                c0, c1, c2 = c1, c2, c0
         if of_u < 0.0:
             break  # rounding hides any further progress
 
-        on_a = p + (pu - p) * of_u + (pv - p) * of_v
+        on_a = new.on_a + (u.on_a - new.on_a) * of_u + (v.on_a - new.on_a) * of_v
         if of_u == 0.0:
-            u, pu, of_u, of_v = v, pv, of_v, 0.0
+            u, of_u, of_v = v, of_v, 0.0
         size = 3 if of_v > 0.0 else 2 if of_u > 0.0 else 1
-        w0, w1, w2, p0, p1, p2 = w, u if size > 1 else w, v, p, pu if size > 1 else p, pv
+        c0, c1, c2 = new, u if size > 1 else new, v if size > 2 else new
+
+    for k, corner in enumerate((c0, c1, c2)):
+        a.simplex[k], b.simplex[k] = corner.vertex_a, corner.vertex_b
     return unit(closest), on_a, on_a + closest - offset

@@ -126,7 +126,9 @@ def _collide_pair(
         put(path.travel, velocity * horizon)
         put(path.turn, spin * (horizon if b.corner_radius > 0.0 else 0.0))
         put(path.axis, rotate(quat(a.rotation), vec(pair.axis)))
-        count, pair.clearance = collide_parts(a, b, shapes, scratch, groups, time, horizon)
+        count, pair.clearance = collide_parts(
+            a, b, pair.simplex, shapes, scratch, groups, time, horizon
+        )
         put(pair.axis, rotate(into_a, vec(path.axis)))
         put(pair.position, position)
         put(pair.rotation, rotation)

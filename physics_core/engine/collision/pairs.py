@@ -50,6 +50,7 @@ def _introduce(pair: Record, key: int, bodies: np.ndarray, materials: np.ndarray
         pair.bouncy |= materials[body.material].restitution > 0.0
         pair.soft |= body.stiffness > 0.0
     pair.patches, pair.points = 0, 0
+    pair.simplex[0, 0] = pair.simplex[1, 0] = -1
     pair.time, pair.clearance, pair.overlap, pair.surprise = -1.0, -np.inf, -np.inf, 0.0
     put(pair.axis, ZERO)
     put(pair.position, ZERO)

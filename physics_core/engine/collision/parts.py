@@ -24,7 +24,7 @@ from ..native.algebra import (
 )
 from ..native.jit import function, inline
 from ..native.records import INT, REAL, record
-from .convex import CONVEX, place
+from .convex import CONVEX, place, recall
 from .manifold import MANIFOLD
 from .patches import merge
 from .sweep import PATH, sweep
@@ -72,6 +72,7 @@ def _facing_side(triangle: Record, other: Record) -> float:
 def collide_parts(
     a: Record,
     b: Record,
+    simplex: np.ndarray,
     shapes: Shapes,
     scratch: Record,
     groups: np.ndarray,
@@ -116,6 +117,9 @@ def collide_parts(
         first, second = scratch.a, scratch.b
         place(first, shapes, node_a, origin_a, turn_a, time)
         place(second, shapes, node_b, origin_b, turn_b, time)
+        if simple:
+            recall(first, simplex[0])
+            recall(second, simplex[1])
         if first.kind == TRIANGLE:
             put(path.axis, vec(first.axis) * _facing_side(first, second))
         elif second.kind == TRIANGLE:
@@ -132,6 +136,8 @@ def collide_parts(
         put(path.travel, travel + drift * horizon)
         gap = sweep(first, second, shapes.edges, path, found, scratch.spare)
         clearance = min(clearance, gap)
+        for k in range(3):
+            simplex[0, k], simplex[1, k] = first.simplex[k], second.simplex[k]
         leaving = gap < -IMPACT * path.tolerance and dot(vec(path.travel), vec(path.axis)) > 0.0
         if leaving and (_is_one_sided(first) or _is_one_sided(second)):
             continue  # it is on its way through from behind

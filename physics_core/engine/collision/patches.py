@@ -28,7 +28,7 @@ AVERAGE, MINIMUM, MULTIPLY, MAXIMUM = range(4)  # in the order of COMBINE_RULES
 @inline
 def prefetch_patch(contacts: Contacts, patch: int, points: int) -> None:
     if points:
-        prefetch(contacts.patches, patch, 3)
+        prefetch(contacts.patches, patch, 2)
     for k in range(points):
         prefetch(contacts.points, patch * MAX_POINTS + k, 0)
 
@@ -118,12 +118,12 @@ def replace(
         _mix(patch, materials[group.material_a], materials[group.material_b])
         for k in range(group.size):
             point, on_a = contacts.points[p * MAX_POINTS + k], vec(group.points[k])
-            slid = travel * group.points[k, SLID]
-            point.gap = group.points[k, GAP]
+            slid, gap = travel * group.points[k, SLID], group.points[k, GAP]
+            arm_b, point.gap = on_a - slid + normal * (gap + dot(slid, normal)), gap
             put(point.arm_a, on_a - center_a)
-            put(point.arm_b, on_a - slid + normal * (point.gap + dot(slid, normal)))
-            put(point.anchor_a, rotate(into_a, vec(point.arm_a)))
-            put(point.anchor_b, rotate(into_b, vec(point.arm_b)))
+            put(point.arm_b, arm_b)
+            put(point.anchor_a, rotate(into_a, on_a))
+            put(point.anchor_b, rotate(into_b, arm_b))
             put(point.force, ZERO)
 
     for i in range(remembered):
@@ -158,7 +158,8 @@ def follow(pair: Record, a: Record, b: Record, contacts: Contacts) -> None:
         put(patch.normal, normal)
         for k in range(patch.points):
             point = contacts.points[p * MAX_POINTS + k]
-            arm_a, arm_b = rotate(turn_a, vec(point.anchor_a)), rotate(turn_b, vec(point.anchor_b))
+            arm_a = rotate(turn_a, vec(pair.position) + vec(point.anchor_a))
+            arm_b = rotate(turn_b, vec(point.anchor_b))
             put(point.arm_a, arm_a)
             put(point.arm_b, arm_b)
             point.gap = dot(offset + arm_b - arm_a, normal)

@@ -3,20 +3,14 @@
 import numpy as np
 
 from ..layout import Contacts
-from ..native.algebra import ZERO, Record, Vec3, dot, put, quat, rotate, vec
-from ..native.jit import function, inline
-
-
-@inline
-def _belt(body: Record) -> Vec3:
-    x, y, z = np.float64(body.belt[0]), np.float64(body.belt[1]), np.float64(body.belt[2])
-    return rotate(quat(body.rotation), Vec3(x, y, z))
+from ..native.algebra import ZERO, Record, dot, put, quat, rotate, vec
+from ..native.jit import function
 
 
 @function
 def adjust(pair: Record, a: Record, b: Record, contacts: Contacts, materials: np.ndarray) -> None:
     """Gives a pair's patches what its belts and soft materials are set to now."""
-    belt = _belt(b) - _belt(a)
+    belt = rotate(quat(b.rotation), vec(b.belt)) - rotate(quat(a.rotation), vec(a.belt))
     for p in range(pair.first_patch, pair.first_patch + pair.patches):
         patch = contacts.patches[p]
         normal = vec(patch.normal)

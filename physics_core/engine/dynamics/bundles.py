@@ -58,7 +58,7 @@ def fill(
         store(lanes.arm_b, (zero, zero, zero))
         store(lanes.impulse, (zero, zero, zero))
         store(lanes.normal_mass, zero)
-        store(lanes.start_gap, splat(1e30))
+        store(lanes.start_gap, splat(1e20))
     store(bundle.total_impulse, zero)
     bundle.rolls = bundle.bounces = bundle.slips = bundle.gives = False
     for lane in range(WIDTH):

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..constants import BIAS, FORGETTING, LEAK, MAX_SWEEPS, SETTLED
 from ..native.algebra import (
-    TINY,
     Real,
     Record,
     Symmetric,
@@ -24,15 +23,17 @@ from ..native.algebra import (
 )
 from ..native.algebra import each_times as scaled
 from ..native.jit import function, inline
-from ..native.lanes import anywhere, gather, load, select, splat, store
+from ..native.lanes import anywhere, gather_short, load, select, splat, store
 from .tables import (
     Twist,
-    displacements,
-    set_unconstrained,
-    set_velocities,
-    unconstrained,
-    velocities,
+    add_unconstrained,
+    add_velocities,
+    short_displacements,
+    short_unconstrained,
+    short_velocities,
 )
+
+TINY = 1e-30  # for short lanes
 
 # SOLVE comes before the bodies move, and pushes overlap out. RELAX comes after, and takes back the
 # speed that pushing gave. BOUNCE then sends apart what has just met.
@@ -43,6 +44,17 @@ SOLVE, RELAX, BOUNCE = range(3)
 def _basis(bundle: Record) -> tuple[Vec3, Vec3, Vec3]:
     nx, ny, nz, sx, sy, sz, tx, ty, tz = load(bundle.basis)
     return Vec3(nx, ny, nz), Vec3(sx, sy, sz), Vec3(tx, ty, tz)
+
+
+@inline
+def _at_rest() -> Twist:
+    zero = Vec3(splat(0.0), splat(0.0), splat(0.0))
+    return Twist(zero, zero)
+
+
+@inline
+def _since(before: Twist, now: Twist) -> Twist:
+    return Twist(now.linear - before.linear, now.angular - before.angular)
 
 
 @inline
@@ -78,15 +90,13 @@ def _turn(bundle: Record, a: Twist, b: Twist, on_a: Vec3, on_b: Vec3) -> tuple[T
 @inline
 def _response(bundle: Record, point: Record, impulse: Vec3) -> Vec3:
     """The relative velocity that an impulse gives a point at rest."""
-    zero = impulse * 0.0
-    a, b = _push(bundle, point, Twist(zero, zero), Twist(zero, zero), impulse)
+    a, b = _push(bundle, point, _at_rest(), _at_rest(), impulse)
     return _relative(point, a, b)
 
 
 @inline
 def _surface_velocity(bundle: Record) -> Vec3:
-    zero = splat(0.0)
-    return Vec3(*load(bundle.surface_velocity)) if bundle.slips else Vec3(zero, zero, zero)
+    return Vec3(*load(bundle.surface_velocity)) if bundle.slips else _at_rest().linear
 
 
 @inline
@@ -102,10 +112,10 @@ def prepare(
 
     Vectors come in along the world's axes, and `normal_mass` as 1, or 0 where there is no point.
     """
-    store(bundle.inverse_mass_a, gather(rows, "inverse_mass", slot.row_a)[:3])
-    store(bundle.inverse_mass_b, gather(rows, "inverse_mass", slot.row_b)[:3])
-    store(bundle.inverse_inertia_a, gather(rows, "inverse_inertia", slot.row_a))
-    store(bundle.inverse_inertia_b, gather(rows, "inverse_inertia", slot.row_b))
+    store(bundle.inverse_mass_a, gather_short(rows, "inverse_mass", slot.row_a)[:3])
+    store(bundle.inverse_mass_b, gather_short(rows, "inverse_mass", slot.row_b)[:3])
+    store(bundle.inverse_inertia_a, gather_short(rows, "inverse_inertia", slot.row_a))
+    store(bundle.inverse_inertia_b, gather_short(rows, "inverse_inertia", slot.row_b))
     normal = _basis(bundle)[0]
     side = perpendicular(normal)
     ahead = cross(normal, side)
@@ -117,7 +127,7 @@ def prepare(
     if bundle.slips:
         store(bundle.surface_velocity, _along(surface, normal, side, ahead))
 
-    a, b = velocities(rows, slot.row_a), velocities(rows, slot.row_b)
+    a, b = short_velocities(rows, slot.row_a), short_velocities(rows, slot.row_b)
     for point in points:
         # Arms as they will be half way through the step, or a box would creep off a turntable.
         arm_a, arm_b = Vec3(*load(point.arm_a)), Vec3(*load(point.arm_b))
@@ -127,7 +137,7 @@ def prepare(
         stuck = dot(slip, slip) < load(extra.slip_squared)
         store(point.friction, select(stuck, load(extra.static_friction), load(extra.friction)))
 
-    a, b = unconstrained(rows, slot.row_a), unconstrained(rows, slot.row_b)
+    a = b = _at_rest()
     for point in points:
         response, sideways = _response(bundle, point, normal), _response(bundle, point, side)
         along = dot(response, normal)
@@ -137,7 +147,7 @@ def prepare(
         ss, st = dot(sideways, side), dot(sideways, ahead)
         tt = dot(_response(bundle, point, ahead), ahead)
         across = (ss + tt) * 0.5 + math.sqrt((ss - tt) * (ss - tt) * 0.25 + st * st)
-        used, least = load(point.normal_mass), (along + across) * 1e-9 + TINY  # axes may be locked
+        used, least = load(point.normal_mass), (along + across) * 1e-9  # axes may be locked
         store(point.normal_mass, select(along > least, used / along, 0.0))
         store(point.tangent_mass, select(across > least, used / across, 0.0))
 
@@ -153,8 +163,8 @@ def prepare(
         store(bundle.rolling_mass, select(trace > 0.0, 1.0 / trace, 0.0))
         rolling = -Vec3(*load(bundle.rolling_impulse))
         a, b = _turn(bundle, a, b, rolling, rolling)
-    set_unconstrained(rows, slot.target_a, a)
-    set_unconstrained(rows, slot.target_b, b)
+    add_unconstrained(rows, slot.target_a, a)
+    add_unconstrained(rows, slot.target_b, b)
 
 
 @function
@@ -162,7 +172,7 @@ def update_gaps(
     slot: Record, bundle: Record, points: np.ndarray, rows: np.ndarray, elapsed: float
 ) -> None:
     normal = _basis(bundle)[0]
-    a, b = displacements(rows, slot.row_a), displacements(rows, slot.row_b)
+    a, b = short_displacements(rows, slot.row_a), short_displacements(rows, slot.row_b)
     opened = _surface_velocity(bundle).x * elapsed
     for point in points:
         store(point.gap, load(point.start_gap) + opened + dot(_relative(point, a, b), normal))
@@ -179,7 +189,7 @@ def find_bounces(
 ) -> bool:
     """Sets the speed at which each point should leave; negative in a lane that was not hit."""
     normal = _basis(bundle)[0]
-    a, b = unconstrained(rows, slot.row_a), unconstrained(rows, slot.row_b)
+    a, b = short_unconstrained(rows, slot.row_a), short_unconstrained(rows, slot.row_b)
     hit = splat(0.0)
     for k in range(len(points)):
         point = points[k]
@@ -204,14 +214,14 @@ def _forget(
     light one. So once a blow is past its peak, it is forgotten instead.
     """
     normal, side, ahead = _basis(bundle)
-    a, b = unconstrained(rows, slot.row_a), unconstrained(rows, slot.row_b)
+    a = b = _at_rest()
     for point in points:
         impulse = Vec3(*load(point.impulse))
         store(point.impulse, impulse - impulse * share)
         impulse = (normal * impulse.x + side * impulse.y + ahead * impulse.z) * share
         a, b = _push(bundle, point, a, b, impulse)
-    set_unconstrained(rows, slot.target_a, a)
-    set_unconstrained(rows, slot.target_b, b)
+    add_unconstrained(rows, slot.target_a, a)
+    add_unconstrained(rows, slot.target_b, b)
 
 
 @inline
@@ -238,7 +248,8 @@ def solve(
     One sweep favors the first point, and would set a box that lands flat spinning.
     """
     normal, side, ahead = _basis(bundle)
-    a, b = velocities(rows, slot.row_a), velocities(rows, slot.row_b)
+    first_a, first_b = short_velocities(rows, slot.row_a), short_velocities(rows, slot.row_b)
+    a, b = first_a, first_b
     rate, gentle, jolt = 1.0 / substep, load(bundle.gentle_speed), load(bundle.jolt)
     active = (
         select(load(extra.leaving[0]) < 0.0, splat(0.0), 1.0) if phase == BOUNCE else splat(1.0)
@@ -294,8 +305,8 @@ def solve(
         if not anywhere(unsettled > 0.0):
             break
         active, jolt = select(unsettled > 0.0, splat(1.0), 0.0), gentle * SETTLED
-    set_velocities(rows, slot.target_a, a)
-    set_velocities(rows, slot.target_b, b)
+    add_velocities(rows, slot.target_a, _since(first_a, a))
+    add_velocities(rows, slot.target_b, _since(first_b, b))
 
     if phase == BOUNCE:
         store(bundle.total_impulse, load(bundle.total_impulse) + pressed - before)

@@ -7,8 +7,8 @@ import numpy as np
 from ..layout import MAX_POINTS
 from ..native.algebra import Record, Vec3, put, vec
 from ..native.jit import inline
-from ..native.lanes import WIDTH, gather, scatter
-from ..native.records import FLAG, INT, padded, record, wide
+from ..native.lanes import WIDTH, gather, gather_short, scatter, scatter_add
+from ..native.records import FLAG, INT, SHORT, padded, record, wide
 
 # One body. Each field is a cache line, of which up to six values are used: linear, then angular.
 ROW = record(
@@ -36,45 +36,51 @@ BLOCK = padded(
     rows=wide(dtype=np.uint32),
 )
 
+
+def _short(*rows: int) -> tuple:
+    """Contacts only change velocities, by a little at a time, so they can be short."""
+    return wide(*rows, dtype=SHORT)
+
+
 # Eight patches that share no body that can be pushed.
 BUNDLE = padded(
     rolls=FLAG,
     bounces=FLAG,
     slips=FLAG,  # some surface moves on its body
     gives=FLAG,  # some patch is soft
-    _to_next_line=(np.uint8, 60),
-    basis=wide(9),  # the normal and two tangents
-    inverse_mass_a=wide(3),
-    inverse_mass_b=wide(3),
-    inverse_inertia_a=wide(6),
-    inverse_inertia_b=wide(6),
-    push_limit=wide(),
-    gentle_speed=wide(),
-    usual_impulse=wide(),
-    total_impulse=wide(),  # along the normal, over the step so far
-    jolt=wide(),  # a change of speed that calls for more sweeps
+    _to_next_row=(np.uint8, 28),
+    basis=_short(9),  # the normal and two tangents
+    inverse_mass_a=_short(3),
+    inverse_mass_b=_short(3),
+    inverse_inertia_a=_short(6),
+    inverse_inertia_b=_short(6),
+    push_limit=_short(),
+    gentle_speed=_short(),
+    usual_impulse=_short(),
+    total_impulse=_short(),  # along the normal, over the step so far
+    jolt=_short(),  # a change of speed that calls for more sweeps
     # The rest is read only where one of the flags is set.
-    restitution=wide(),
-    surface_velocity=wide(3),  # along the basis
-    rolling_arm=wide(),
-    rolling_mass=wide(),
-    rolling_impulse=wide(3),
-    stiffness=wide(),  # each point's impulse in a substep, for a unit of depth
-    damping=wide(),  # and for a unit of speed
+    restitution=_short(),
+    surface_velocity=_short(3),  # along the basis
+    rolling_arm=_short(),
+    rolling_mass=_short(),
+    rolling_impulse=_short(3),
+    stiffness=_short(),  # each point's impulse in a substep, for a unit of depth
+    damping=_short(),  # and for a unit of speed
 )
-BUNDLE_LINES = 33  # that every sweep reads
+BUNDLE_LINES = 17  # that every sweep reads
 
 # One point of each of a bundle's patches. Triples are along the bundle's basis.
 BUNDLE_POINT = record(
-    arm_a=wide(3),
-    arm_b=wide(3),
-    impulse=wide(3),
-    coupling=wide(2),  # the change of tangent velocity for a unit of normal impulse
-    normal_mass=wide(),
-    tangent_mass=wide(),
-    friction=wide(),
-    start_gap=wide(),
-    gap=wide(),
+    arm_a=_short(3),
+    arm_b=_short(3),
+    impulse=_short(3),
+    coupling=_short(2),  # the change of tangent velocity for a unit of normal impulse
+    normal_mass=_short(),
+    tangent_mass=_short(),
+    friction=_short(),
+    start_gap=_short(),
+    gap=_short(),
 )
 
 # What a bundle is made of. An empty lane has a negative pair.
@@ -91,12 +97,12 @@ SLOT = padded(
 
 # A thread's working space for the bundle in hand.
 EXTRA = record(
-    friction=wide(),
-    static_friction=wide(),
-    slip_squared=wide(),  # the squared speed past which a point is sliding
-    lead_a=wide(),  # how far ahead in time each body's arms are turned
-    lead_b=wide(),
-    leaving=wide(MAX_POINTS),  # the speed at which each point should bounce
+    friction=_short(),
+    static_friction=_short(),
+    slip_squared=_short(),  # the squared speed past which a point is sliding
+    lead_a=_short(),  # how far ahead in time each body's arms are turned
+    lead_b=_short(),
+    leaving=_short(MAX_POINTS),  # the speed at which each point should bounce
 )
 
 
@@ -164,6 +170,31 @@ def set_displacements(rows: np.ndarray, indices: np.ndarray, twist: Twist) -> No
 @inline
 def set_unconstrained(rows: np.ndarray, indices: np.ndarray, twist: Twist) -> None:
     scatter(rows, "unconstrained", indices, _columns(twist))
+
+
+@inline
+def short_velocities(rows: np.ndarray, indices: np.ndarray) -> Twist:
+    return _twist(gather_short(rows, "velocity", indices))
+
+
+@inline
+def short_displacements(rows: np.ndarray, indices: np.ndarray) -> Twist:
+    return _twist(gather_short(rows, "moved", indices))
+
+
+@inline
+def short_unconstrained(rows: np.ndarray, indices: np.ndarray) -> Twist:
+    return _twist(gather_short(rows, "unconstrained", indices))
+
+
+@inline
+def add_velocities(rows: np.ndarray, indices: np.ndarray, twist: Twist) -> None:
+    scatter_add(rows, "velocity", indices, _columns(twist))
+
+
+@inline
+def add_unconstrained(rows: np.ndarray, indices: np.ndarray, twist: Twist) -> None:
+    scatter_add(rows, "unconstrained", indices, _columns(twist))
 
 
 @inline

@@ -17,7 +17,8 @@ from .lanes import select
 Real = Any  # a float, or eight of them
 Record = Any  # one element of a structured array: see `layout`
 
-TINY = 1e-150  # added under a root or to a divisor, it changes nothing but zero
+# Added under a root or to a divisor, it changes nothing but zero. Short lanes lose it.
+TINY = 1e-150
 
 
 class Vec3(NamedTuple):
@@ -90,7 +91,10 @@ def _reader(kind: Any) -> Any:
     def read(_: Any, row: Any) -> Any:
         def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
             elements = _elements(context, builder, row, args[0], len(result))
-            return context.make_tuple(builder, result, [builder.load(e) for e in elements])
+            values = [
+                context.cast(builder, builder.load(e), row.dtype, result.dtype) for e in elements
+            ]
+            return context.make_tuple(builder, result, values)
 
         return result(row), emit
 
@@ -107,7 +111,7 @@ def put(_: Any, row: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> None:
         elements = _elements(context, builder, row, args[0], len(values))
         for value, element in zip(cgutils.unpack_tuple(builder, args[1]), elements, strict=True):
-            builder.store(value, element)
+            builder.store(context.cast(builder, value, values.dtype, row.dtype), element)
 
     return types.void(row, values), emit
 
@@ -154,7 +158,7 @@ def unit(a: Vec3) -> Vec3:
 
 @inline
 def clamp_length(a: Vec3, limit: Real) -> Vec3:
-    return a * min(limit / math.sqrt(dot(a, a) + TINY), 1.0)
+    return a * min(1.0, limit / math.sqrt(dot(a, a) + TINY))  # in this order, 0 ÷ 0 gives 1
 
 
 @inline

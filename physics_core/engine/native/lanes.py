@@ -1,6 +1,7 @@
 """Eight floats that compute as one: an LLVM vector.
 
-Lanes support + - * / < >, min, max, math.sqrt and select, and mix freely with scalars.
+Lanes support + - * / < >, min, max, math.sqrt and select, and mix freely with scalars. They are
+float64 or, for twice the speed, short: float32. The two do not mix.
 Nothing checks bounds: every row loaded, stored or gathered must hold eight values.
 """
 
@@ -26,9 +27,11 @@ class Lanes(types.Type):
         super().__init__(f"Lanes({dtype})")
 
 
-REALS, MASK = Lanes(types.float64), Lanes(types.boolean)
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
-_ROW_BYTES = 8 * WIDTH
+REALS, SHORTS, MASK = Lanes(types.float64), Lanes(types.float32), Lanes(types.boolean)
+_VECTORS = {
+    REALS: ir.VectorType(ir.DoubleType(), WIDTH),
+    SHORTS: ir.VectorType(ir.FloatType(), WIDTH),
+}
 
 
 @register_model(Lanes)
@@ -49,23 +52,24 @@ def _splat(context: Any, builder: ir.IRBuilder, scalar: Any, lanes: Lanes, value
     return _shuffle(builder, first, first, [0] * WIDTH)
 
 
-def _lanewise(function: Callable, emit: Callable, result: Lanes = REALS) -> None:
+def _lanewise(function: Callable, emit: Callable, result: Lanes | None = None) -> None:
     """Compiles `function` on lanes to `emit(builder, *vectors)`, splatting any scalars."""
 
     @infer_global(function)
     class Typing(AbstractTemplate):
         def generic(self, args: tuple, kwargs: dict) -> Any:
             kinds = {arg for arg in args if not isinstance(arg, types.Number)}
-            if kinds and kinds <= {REALS, MASK}:
-                return result(*(MASK if arg == MASK else REALS for arg in args))
+            for lanes in _VECTORS:
+                if kinds - {MASK} == {lanes}:
+                    return (result or lanes)(*(MASK if arg == MASK else lanes for arg in args))
             return None
 
     lower_builtin(function, types.VarArg(Lanes))(lambda _, b, sig, args: emit(b, *args))
 
 
 def _sqrt(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    signature = ir.FunctionType(_VECTOR, [_VECTOR])
-    sqrt = cgutils.get_or_insert_function(builder.module, signature, f"llvm.sqrt.v{WIDTH}f64")
+    name = f"llvm.sqrt.v{WIDTH}{x.type.element.intrinsic_name}"
+    sqrt = cgutils.get_or_insert_function(builder.module, ir.FunctionType(x.type, [x.type]), name)
     return builder.call(sqrt, [x])
 
 
@@ -93,8 +97,8 @@ def _intrinsic(typing: Callable) -> Any:
 
 @_intrinsic
 def splat(_: Any, value: Any) -> Any:
-    """A scalar in every lane."""
-    return REALS(REALS), lambda context, builder, sig, args: args[0]
+    """A scalar in every short lane."""
+    return SHORTS(SHORTS), lambda context, builder, sig, args: args[0]
 
 
 @_intrinsic
@@ -106,18 +110,16 @@ def anywhere(_: Any, mask: Any) -> Any:
     return types.boolean(MASK), emit
 
 
-def _vector_at(builder: ir.IRBuilder, address: ir.Value, offset: Any) -> ir.Value:
-    return cgutils.pointer_add(builder, address, offset, _VECTOR.as_pointer())
-
-
 def _rows(context: Any, builder: ir.IRBuilder, field: Any, value: ir.Value) -> list[ir.Value]:
     data = context.make_array(field)(context, builder, value).data
+    first = builder.bitcast(data, _VECTORS[Lanes(field.dtype)].as_pointer())
     count = 1 if field.ndim == 1 else field.shape[0]
-    return [_vector_at(builder, data, k * _ROW_BYTES) for k in range(count)]
+    return [builder.gep(first, [cgutils.int32_t(k)]) for k in range(count)]
 
 
 def _loaded_type(field: Any) -> Any:
-    return REALS if field.ndim == 1 else types.UniTuple(REALS, field.shape[0])
+    lanes = Lanes(field.dtype)
+    return lanes if field.ndim == 1 else types.UniTuple(lanes, field.shape[0])
 
 
 @_intrinsic
@@ -125,7 +127,7 @@ def load(_: Any, field: Any) -> Any:
     """A record's field of shape (8,) as lanes, or one of shape (n, 8) as a tuple of them."""
 
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> ir.Value:
-        rows = [builder.load(row, align=8) for row in _rows(context, builder, field, args[0])]
+        rows = [builder.load(row, align=4) for row in _rows(context, builder, field, args[0])]
         return rows[0] if field.ndim == 1 else context.make_tuple(builder, sig.return_type, rows)
 
     return _loaded_type(field)(field), emit
@@ -138,9 +140,9 @@ def store(_: Any, field: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> None:
         values = [args[1]] if field.ndim == 1 else cgutils.unpack_tuple(builder, args[1])
         for value, row in zip(values, _rows(context, builder, field, args[0]), strict=True):
-            builder.store(value, row, align=8)
+            builder.store(value, row, align=4)
 
-    return types.void(field, REALS if field.ndim == 1 else lanes), emit
+    return types.void(field, _loaded_type(field) if field.ndim == 1 else lanes), emit
 
 
 def _transpose(builder: ir.IRBuilder, r: list[ir.Value]) -> list[ir.Value]:
@@ -160,29 +162,41 @@ def _picked(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> list[ir
     for lane in range(WIDTH):
         index = builder.load(builder.gep(picks, [cgutils.int32_t(lane)]))
         record = builder.gep(data, [builder.zext(index, cgutils.intp_t)])
-        rows.append(_vector_at(builder, record, table.dtype.offset(name.literal_value)))
+        offset = table.dtype.offset(name.literal_value)
+        rows.append(cgutils.pointer_add(builder, record, offset, _VECTORS[REALS].as_pointer()))
     return rows
 
 
-@_intrinsic
-def gather(_: Any, table: Any, name: Any, indices: Any) -> Any:
-    """The first six columns of the field `name` of eight records, as a tuple of lanes."""
+def _gatherer(lanes: Lanes) -> Any:
+    def typing(_: Any, table: Any, name: Any, indices: Any) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> ir.Value:
+            rows = [builder.load(row, align=8) for row in _picked(context, builder, sig, args)]
+            rows = [builder.fptrunc(row, _VECTORS[lanes]) for row in rows]
+            return context.make_tuple(builder, sig.return_type, _transpose(builder, rows)[:6])
 
-    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> ir.Value:
-        rows = [builder.load(row, align=8) for row in _picked(context, builder, sig, args)]
-        return context.make_tuple(builder, sig.return_type, _transpose(builder, rows)[:6])
+        return types.UniTuple(lanes, 6)(table, name, indices), emit
 
-    return types.UniTuple(REALS, 6)(table, name, indices), emit
+    return _intrinsic(typing)
 
 
-@_intrinsic
-def scatter(_: Any, table: Any, name: Any, indices: Any, columns: Any) -> Any:
-    """The reverse of `gather`."""
+# The first six columns of the float64 field `name` of eight records, as a tuple of lanes.
+gather, gather_short = _gatherer(REALS), _gatherer(SHORTS)
 
-    def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> None:
-        unused = [_VECTOR(None)] * (WIDTH - len(columns))
-        rows = _transpose(builder, cgutils.unpack_tuple(builder, args[3]) + unused)
-        for value, row in zip(rows, _picked(context, builder, sig, args), strict=True):
-            builder.store(value, row, align=8)
 
-    return types.void(table, name, indices, columns), emit
+def _scatterer(add: bool) -> Any:
+    def typing(_: Any, table: Any, name: Any, indices: Any, columns: Any) -> Any:
+        def emit(context: Any, builder: ir.IRBuilder, sig: Any, args: Any) -> None:
+            unused = [_VECTORS[columns.dtype](None)] * (WIDTH - len(columns))
+            rows = _transpose(builder, cgutils.unpack_tuple(builder, args[3]) + unused)
+            for value, row in zip(rows, _picked(context, builder, sig, args), strict=True):
+                value = builder.fpext(value, _VECTORS[REALS])
+                value = builder.fadd(builder.load(row, align=8), value) if add else value
+                builder.store(value, row, align=8)
+
+        return types.void(table, name, indices, columns), emit
+
+    return _intrinsic(typing)
+
+
+# The reverse of `gather`, and the same but adding to what is there.
+scatter, scatter_add = _scatterer(add=False), _scatterer(add=True)

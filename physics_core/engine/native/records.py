@@ -13,7 +13,9 @@ from .lanes import WIDTH
 CACHE_LINE = 64
 
 REAL, INT, FLAG = np.float64, np.int32, np.bool_
+SHORT = np.float32  # enough for what is not added up from step to step
 VEC, QUAT, SYMMETRIC = (REAL, 3), (REAL, 4), (REAL, 6)
+SHORT_VEC = (SHORT, 3)
 
 
 def record(**fields: Any) -> np.dtype:

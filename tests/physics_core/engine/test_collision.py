@@ -122,7 +122,8 @@ def test_the_broad_phase_finds_every_pair_and_no_other(count):
     bodies["layers"], bodies["mask"] = rng.integers(1, 8, (2, count))
     bodies["rebounded"] = True
     excluded = broad_phase.key(*rng.integers(0, count, (2, count)))
-    search, keys = broad_phase.BroadPhase(bodies, excluded), np.zeros(0, np.int64)
+    search, keys = broad_phase.BroadPhase(bodies), np.zeros(0, np.int64)
+    search.excluded = np.unique(excluded)
     for _ in range(4):
         moved = bodies["rebounded"]
         bodies["lower"][moved] = rng.integers(0, 12, (moved.sum(), 3))  # many coincide or touch
