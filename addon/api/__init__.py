@@ -36,7 +36,9 @@ from .models import (
     read_model,
     shape_of,
     shapes_of,
+    world,
 )
+from .placing import Settlement, settle, start_settle, start_throw, throw
 from .profiles import load_profile, save_profile
 from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
 from .swinging import swing
@@ -52,6 +54,7 @@ from .takes import (
     shown_take,
     unused_take_name,
 )
+from .tools import add_camera_collision, add_mover, add_vehicle
 from .variations import Variations, set_varied, start_variations, vary
 
 __all__ = [
@@ -65,18 +68,22 @@ __all__ = [
     "KilnError",
     "RagdollReport",
     "Recipe",
+    "Settlement",
     "Variations",
     "add_bodies",
+    "add_camera_collision",
     "add_chain",
     "add_force",
     "add_ground",
     "add_joint",
     "add_layer",
     "add_material",
+    "add_mover",
     "add_parts",
     "add_pin",
     "add_ragdoll",
     "add_trigger",
+    "add_vehicle",
     "adopt",
     "apply_preset",
     "bake",
@@ -124,17 +131,22 @@ __all__ = [
     "set_limbs",
     "set_material",
     "set_varied",
+    "settle",
     "shape_of",
     "shapes_of",
     "show_take",
     "shown_take",
     "stale_fits",
     "start_bake",
+    "start_settle",
+    "start_throw",
     "start_variations",
     "swing",
     "swing_bones",
+    "throw",
     "to_skeleton",
     "to_texture",
     "unused_take_name",
     "vary",
+    "world",
 ]

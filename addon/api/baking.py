@@ -26,17 +26,21 @@ def bake(
     threads: int | None = None,
     progress: Callable[[str, float], None] | None = None,
     *,
+    step: Callable[[Any], None] | None = None,
     scene: Scene | None = None,
 ) -> Any:
     """Bakes in this process, and returns the take, which is then shown.
 
     It replaces the take called `name`, or without a name the one that was shown last.
+    `step` is given the World for each frame, and must step it once.
     """
     scene = scene or bpy.context.scene
     with setup_shown(scene):
         plan = _Plan(scene, name)
         take = plan.deliver(
-            rebake(plan.model, threads=threads, progress=progress, timing=plan.order.timing)
+            rebake(
+                plan.model, threads=threads, progress=progress, timing=plan.order.timing, step=step
+            )
         )
     evaluate(scene)  # or the take's first evaluation would undo the caller's next move of a body
     return take

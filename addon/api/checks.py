@@ -75,7 +75,7 @@ def _about_their_subjects(
 
 def _bakeable(scene: Scene, _: Model | None) -> Iterator[Finding]:
     cast = Cast(scene)
-    dynamic = [ob for ob in cast.bodies if can_be(ob, "DYNAMIC")] + cast.ragdolls
+    dynamic = cast.baked
     for finding in obstacles(scene, dynamic):
         if finding.check != "nothing-dynamic":  # a level with only its collision is sound
             yield finding

@@ -54,7 +54,7 @@ def add_force(
     with setup_shown(scene), staged(scene, [body] if body else [], scene.frame_start):
         name = f"{kind.label} {body.name}" if body else kind.label
         ob = new_force_object(name, type, scene.collection)
-        turn = _Z_ONTO_X if type == "WIND" else Matrix.Identity(3)
+        turn = _Z_ONTO_X if type in ("WIND", "SHOT") else Matrix.Identity(3)
         ob.empty_display_size = 1 / unit
         if body:
             ob.parent, ob.matrix_parent_inverse = body, body.matrix_world.inverted_safe()
@@ -69,7 +69,7 @@ def add_force(
     settings.use_frame, settings.frame = kind.is_blow, frame
     settings.velocity = 0, 0, (10 if type == "WIND" else 1) / unit
     settings.radius = settings.reach = 10 / unit
-    settings.core = 0.1 / unit
+    settings.core, settings.range = 0.1 / unit, 1000 / unit
     if body and type in ("PUSH", "IMPULSE"):
         _fit_to_mass(settings, body, scene)
     return ob

@@ -1,5 +1,7 @@
 """Between a scene and its Model."""
 
+from typing import TYPE_CHECKING
+
 import bpy
 import numpy as np
 
@@ -14,12 +16,22 @@ from ..read.stage import evaluate
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene
 
+if TYPE_CHECKING:
+    from ...physics_core.engine import World
+
 
 def read_model(*, scene: Scene | None = None) -> Model:
     """The set-up, never a take. The frame and the shown take are left as they were."""
     scene = scene or bpy.context.scene
     with setup_shown(scene):
         return read_scene(scene).model
+
+
+def world(threads: int | None = None, *, scene: Scene | None = None) -> "World":
+    """The set-up on its first frame, to query and to step. It is in meters."""
+    from ...physics_core.engine import World  # loads Numba
+
+    return World(read_model(scene=scene), threads=threads)
 
 
 def import_model(model: Model, *, scene: Scene | None = None) -> tuple[str, ...]:

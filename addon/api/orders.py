@@ -13,7 +13,7 @@ from ...physics_core.clips.reduction import reach_of, reduce
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Model
 from ..read import transforms
-from ..read.cast import Cast, body_id, can_be
+from ..read.cast import Cast, body_id
 from ..read.clips import read_timing, read_tolerance
 from ..read.inputs import inputs_digest
 from ..read.memory import BYTES_PER_POSE, check_fits
@@ -27,13 +27,15 @@ from ..write.takes import write_take
 from .arguments import Scene
 from .checks import obstacles
 
+CAMERA_REACH = 10.0  # meters: what a camera sees this far off keeps to a reduction's tolerance
+
 
 class Order:
     """It holds no Blender data, which undo would free. The scene must show its set-up."""
 
     def __init__(self, scene: Scene) -> None:
         cast = Cast(scene)
-        dynamic = [ob for ob in cast.bodies if can_be(ob, "DYNAMIC")] + cast.ragdolls
+        dynamic = cast.baked
         for finding in obstacles(scene, dynamic):
             raise KilnError(finding.message)
         frames = scene.frame_end - scene.frame_start + 1
@@ -80,6 +82,7 @@ class Order:
             return None
         measure = cache(reach_of)
         reaches = {body.id: measure(body.shape) for body in self.model.bodies if body.ever_dynamic}
+        reaches |= {camera.id: CAMERA_REACH for camera in self.model.cameras}
         return Reduction(self._tolerance, reaches, run)
 
     def _with_kept(self, take: Any) -> Model:

@@ -21,10 +21,12 @@ from . import (
     materials,
     ragdolls,
     takes,
+    tools,
     world,
 )
 
 _MODULES = (
+    tools,
     clips,
     directing,
     bodies,

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import clips, migrations
+from . import clips, migrations, tools
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
 from .fields import integer, pointer, text
@@ -41,6 +41,7 @@ _CLASSES = (
     KilnPad,
     KilnLimb,
     KilnRagdoll,
+    *tools.CLASSES,
     KilnObject,
     KilnLayer,
     KilnScene,

@@ -71,8 +71,16 @@ FORCE_KINDS = {
         ("strength", "flow", "radial", "inverse_square", "source", "side", "spread")
         + ("along", "across"),
     ),
+    "SHOT": ForceKind(
+        20,
+        "Shot",
+        "A bullet along its arrow, which strikes the first body in its way",
+        model.Shot,
+        ("bullet", "range"),
+        is_blow=True,
+    ),
 }
-FIELDS = {"blast": "impulse", "reach": "radius"}
+FIELDS = {"bullet": "impulse", "blast": "impulse", "reach": "radius"}
 FORCE_TYPES = [(name, k.label, k.description, k.number) for name, k in FORCE_KINDS.items()]
 
 
@@ -131,6 +139,9 @@ class KilnForce(bpy.types.PropertyGroup):
     blast: _amount("Blast (N·s/m²)", "On a surface that faces it from 1 m away", 1000.0, step=1000)
     radius: _length("Radius", "It fades out over the last quarter of this", 10.0)
     blocked: flag("Blocked by Bodies", "Walls and bodies shelter what is behind them", True)
+
+    bullet: _amount("Impulse (N·s)", "A pistol's is 3, a rifle's 8, and a shotgun's 14", 10.0)
+    range: _length("Range", "It hits nothing farther away", 1000.0)
 
     drag: _amount("Drag", "0.47 for a ball, 1.05 for a cube, 1.2 for a plate", 1.0, min=0.0)
     density: _amount("Density (kg/m³)", "Air is 1.2", 1.2, min=0.0)

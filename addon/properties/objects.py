@@ -9,6 +9,7 @@ from .forces import KilnForce
 from .joints import KilnJoint
 from .ragdolls import KilnLimb, KilnRagdoll
 from .takes import KilnSetup, KilnTakeEntry
+from .tools import KilnCamera, KilnMover, KilnThrow, KilnVehicle
 from .triggers import KilnRelease, KilnTrigger
 
 ROLES = [
@@ -40,6 +41,10 @@ class KilnObject(bpy.types.PropertyGroup):
     release: pointer(KilnRelease)
     ragdoll: pointer(KilnRagdoll)
     limb: pointer(KilnLimb)
+    throw: pointer(KilnThrow)
+    vehicle: pointer(KilnVehicle)
+    mover: pointer(KilnMover)
+    camera: pointer(KilnCamera)
     takes: collection(KilnTakeEntry)
     setup: pointer(KilnSetup)
     fits: collection(KilnFit)

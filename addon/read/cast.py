@@ -8,6 +8,7 @@ import bpy
 from ..properties.joints import markers_of
 from ..properties.objects import role_of
 from ..properties.ragdolls import limbs_of
+from ..properties.tools import TOOLS, markers_of_tools, tools_of
 from .animation import own_curves
 
 
@@ -23,9 +24,12 @@ class Cast:
         self.ragdolls: list[bpy.types.Object] = []
         # By their body; those with no body among their parents are under None.
         self.parts: dict[bpy.types.Object | None, list] = defaultdict(list)
+        self.tools: dict[str, list[bpy.types.Object]] = {tool: [] for tool in TOOLS}
         has_physics = cache(holds_physics)
         for ob in sorted(scene.objects, key=lambda ob: ob.name_full):
             role = role_of(ob)
+            for tool in tools_of(ob):
+                self.tools[tool].append(ob)
             if role == "PART":
                 self.parts[body_of(ob)].append(ob)
             elif role == "JOINT":
@@ -40,10 +44,17 @@ class Cast:
                 self.bodies.append(ob)
 
     @property
+    def baked(self) -> list[bpy.types.Object]:
+        """Those that a take keys."""
+        dynamic = [ob for ob in self.bodies if can_be(ob, "DYNAMIC")]
+        return dynamic + self.ragdolls + self.tools["camera"]
+
+    @property
     def objects(self) -> list[bpy.types.Object]:
         parts = [ob for parts in self.parts.values() for ob in parts]
         marked = {ob for joint in self.joints for ob in markers_of(joint.kiln.joint).values()}
         marked |= {bone.kiln.limb.pin_target for ob in self.ragdolls for bone in limbs_of(ob)}
+        marked |= {m for users in self.tools.values() for ob in users for m in markers_of_tools(ob)}
         markers = [ob for ob in self._scene.objects if ob in marked] if marked else []
         return (
             self.bodies

@@ -17,6 +17,7 @@ import numpy as np
 from ..properties.joints import WAYS_OF
 from ..properties.objects import GROUPS_OF, role_of, take_on
 from ..properties.ragdolls import limbs_of
+from ..properties.tools import tools_of, uses
 from . import animation
 from .cast import holds_physics, instanced_collection
 from .limbs import named_holder
@@ -53,7 +54,7 @@ def inputs_digest(scene: bpy.types.Scene, known: Known | None = None) -> str:
     total, pending = _Facts(scene).digest()
     has_physics = cache(holds_physics)
     for ob in scene.objects:
-        if role_of(ob) != "NONE" or has_physics(instanced_collection(ob)):
+        if role_of(ob) != "NONE" or uses(ob, "camera") or has_physics(instanced_collection(ob)):
             pending.append(ob)
     total += len(pending)  # a deleted body lives on in the joint that points to it
     seen = {scene.session_uid}
@@ -240,6 +241,8 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
             _node_inputs(facts, modifier)
     for bone in ob.pose.bones if ob.pose else ():
         _add_pose(facts, bone, bone.path_from_id() + ".")
+    for tool in tools_of(ob):
+        facts.add_struct(getattr(ob.kiln, tool))
     if (role := role_of(ob)) == "RAGDOLL":
         _add_ragdoll(facts, ob)
     elif role != "NONE":

@@ -15,6 +15,7 @@ from .joints import JointsReader
 from .materials import DEFAULT_MATERIAL
 from .ragdolls import RagdollReader
 from .stage import staged
+from .tools import ToolsReader
 from .tracks import Samples, frame_rate
 from .transforms import typed, unit_scale
 
@@ -37,13 +38,14 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         frames = {ob: reader.frames[ob] for ob in reader.bodies}
         joining = JointsReader(stage, cast.joints, frames)
         pushing = ForcesReader(stage, cast, reader.warnings)
+        tools = ToolsReader(stage, cast)
         followed = [ob for ragdoll in ragdolls for ob in ragdoll.targets]
         samples = Samples(
             stage,
             list(reader.bodies),
             list(reader.own_meshes),
             [*joining.objects, *pushing.objects],
-            [*joining.wheels, *pushing.followed, *followed],
+            [*joining.wheels, *pushing.followed, *tools.followed, *followed],
             [ragdoll.armature for ragdoll in ragdolls if not ragdoll.is_limp],
         )
         joints = tuple(joining.read(samples))
@@ -67,7 +69,7 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         triggers=triggers,
         releases=releases,
     )
-    return Reading(model, tuple(reader.warnings), puppets)
+    return Reading(tools.complete(model, samples), tuple(reader.warnings), puppets)
 
 
 def settings_of(scene: bpy.types.Scene) -> Model:

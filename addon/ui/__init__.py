@@ -25,6 +25,7 @@ from . import (
     ragdolls,
     shapes,
     timeline,
+    tools,
     world,
 )
 from .layout import in_physics_tab
@@ -40,6 +41,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
         *_OBJECT_PANELS,
         *map(in_physics_tab, _OBJECT_PANELS),
         *colliders.CLASSES,
+        *tools.CLASSES,
         *world.CLASSES,
         *exporting.CLASSES,
         *ragdolls.CLASSES,

@@ -28,6 +28,7 @@ from ..read.stage import evaluate
 from . import shapes
 from .force_lines import force_lines
 from .joint_lines import joint_lines
+from .tool_lines import tool_lines
 
 # A shape with more lines than this stays on the GPU, and is drawn once for each body. Smaller ones
 # are merged, since a draw call from Python costs more than they do.
@@ -103,6 +104,9 @@ def drawing_of(scene: Any, bodies: list[Any], joints: list[Any]) -> Drawing:
         _add_bodies(drawing, others, unit)
     for armature in ragdolls:
         _add_ragdoll(drawing, armature)
+    for ob in bodies:
+        for style, lines in tool_lines(scene, ob):
+            drawing.lines[style].append(lines)
     for ob in joints:
         with suppress(KilnError):
             lines, matrix = _SYMBOLS[role_of(ob)](ob, scene)

@@ -19,7 +19,7 @@ def force_lines(ob: Any) -> np.ndarray:
     return lines * (1, -1, 1) if transforms.mirrored(np.array(ob.matrix_world)) else lines
 
 
-def _along(lines: np.ndarray, direction: Any) -> np.ndarray:
+def along(lines: np.ndarray, direction: Any) -> np.ndarray:
     """What was drawn along Z, or nothing if the direction is zero."""
     if not any(direction):
         return lines[:0]
@@ -27,13 +27,13 @@ def _along(lines: np.ndarray, direction: Any) -> np.ndarray:
 
 
 def _arrow(direction: Any, size: float, start: float = 0.0, end: float = 1.5) -> np.ndarray:
-    return _along(axis_arrow(start * size, end * size, size), direction)
+    return along(axis_arrow(start * size, end * size, size), direction)
 
 
 def _turn(axis: Any, size: float) -> np.ndarray:
     """Most of a circle, with an arrowhead at its end."""
-    head = _along(axis_arrow(-0.01 * size, 0, size), (1, 0, 0)) + (0, -0.7 * size, 0)
-    return _along(np.vstack([arc_of(0.7 * size, 0, 1.5 * np.pi), head]), axis)
+    head = along(axis_arrow(-0.01 * size, 0, size), (1, 0, 0)) + (0, -0.7 * size, 0)
+    return along(np.vstack([arc_of(0.7 * size, 0, 1.5 * np.pi), head]), axis)
 
 
 def _rays(_: Any, size: float, outward: bool = True) -> list[np.ndarray]:
@@ -44,7 +44,7 @@ def _rays(_: Any, size: float, outward: bool = True) -> list[np.ndarray]:
 def _stream(direction: Any, size: float) -> list[np.ndarray]:
     offsets = (0, 0, 0), (0.5, 0, 0), (-0.5, 0, 0), (0, 0.5, 0), (0, -0.5, 0)
     arrow = axis_arrow(-size, size, size)
-    return [_along(arrow + np.multiply(offset, size), direction) for offset in offsets]
+    return [along(arrow + np.multiply(offset, size), direction) for offset in offsets]
 
 
 def _reach(force: Any) -> list[np.ndarray]:
@@ -68,4 +68,5 @@ _SYMBOLS: dict[str, Any] = {
         _arrow(f.velocity, size, end - 0.6, end) for end in (-0.4, 0.3, 1)
     ],
     "FIELD": _field,
+    "SHOT": lambda f, size: [np.array([[(0, 0, 0), (0, 0, f.range)]])],
 }

@@ -19,6 +19,7 @@ from .layout import Folded, paragraph
 COLORS = {
     "impact": (1.0, 0.65, 0.2, 0.8),
     "break": (1.0, 0.3, 0.3, 1.0),
+    "blocked": (1.0, 0.15, 0.15, 1.0),
     "enter": (0.3, 0.95, 0.9, 1.0),
     "leave": (0.25, 0.6, 0.6, 1.0),
 }
@@ -63,6 +64,10 @@ def described(event: Event) -> str:
         return f"{event.body_b} hits {event.body_a}, {event.impulse:,.3g} N·s"
     if event.kind in ("enter", "leave"):
         return f"{event.body_b} {event.kind}s {event.source}"
+    if event.kind in ("blocked", "crushed"):
+        return f"{event.body_b} is {event.kind} by {event.body_a}"
+    if event.kind == "shot":
+        return f"{event.source} hits {event.body_a}"
     return f"{event.kind.title()}: {event.source or event.body_b}"
 
 

@@ -35,6 +35,7 @@ from ..read.tracks import frame_rate
 from .colliders import out_of_sight
 from .curves import CONSTANT, LINEAR, add_curves, own_channelbag
 from .fixtures import Tools, import_fixtures
+from .importing_tools import import_tools
 from .joints import import_joint
 from .layers import layer_bits
 from .materials import new_material
@@ -97,9 +98,9 @@ class _Importer:
         for joint in model.joints:
             self._add_joint(joint, bodies, objects)
         helpers = self._set, self._by_frame, self._bits, self._mesh
-        import_fixtures(
-            model, objects, Tools(self._collection, self._unit, *helpers, self._warnings)
-        )
+        tools = Tools(self._collection, self._unit, *helpers, self._warnings)
+        import_fixtures(model, objects, tools)
+        import_tools(model, objects, tools)
         if self._takes_settings:
             self._set_scene()
         if ground:

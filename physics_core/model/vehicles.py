@@ -66,7 +66,7 @@ class Vehicle(Checked):
     ride_height: float = checked(number, 0.0)  # above where the chassis starts on its wheels
 
     max_steering: float = checked(between(0.01, math.radians(80.01)), math.radians(35))
-    acceleration: float = checked(between(0), 3.0)  # m/s² at full throttle, if the tires grip
+    acceleration: float = checked(between(0), 5.0)  # m/s² at full throttle, if the tires grip
     braking: float = checked(positive, 6.0)
     top_speed: float = checked(positive, 30.0)
 
