@@ -3,6 +3,7 @@
 import argparse
 import re
 
+from ...physics_core import worker
 from .command import Command, Task, number_type, progress_line
 
 LAST_FRAME = 1_048_574  # Blender's
@@ -78,7 +79,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         task.warn("The file's Reduce Keys is switched off, since there is no --reduce")
     clip.use_reduce = bool(options.reduce)
     with progress_line() as progress:
-        take = bake_to_save(scene, options.threads, progress)
+        take = bake_to_save(scene, options.threads, progress, in_worker=options.alone)
     for warning in take.warnings:
         task.warn(warning.text)
     task.seconds["simulate"] = take.seconds
@@ -99,4 +100,10 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     )
 
 
-COMMAND = Command("Simulate, and save the motion as keys.", _run, _add_arguments, (".blend",))
+COMMAND = Command(
+    "Simulate, and save the motion as keys.",
+    _run,
+    _add_arguments,
+    (".blend",),
+    head_start=lambda: worker.start("prepare"),
+)

@@ -48,6 +48,8 @@ class Command:
     endings: tuple[str, ...] = ()  # of OUT; results in a folder get the first. None: it has no OUT
     # Those of them that the other arguments allow, or FOLDER.
     choose_endings: Callable[[argparse.Namespace], tuple[str, ...]] | None = None
+    # Starts what can run beside the loading of Blender. `options.alone` says if it was called.
+    head_start: Callable[[], object] = lambda: None
 
 
 def ending(path: Path) -> str:

@@ -1,5 +1,7 @@
 """Makes any input Blender's open file, and saves that file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -33,8 +35,20 @@ def open_input(task: Task, allow_scripts: bool) -> None:
 
 
 def save_blend(path: Path) -> None:
-    with files.replacing(path) as draft, blender_doing(f'Cannot write "{path}"'):
+    with files.replacing(path) as draft, blender_doing(f'Cannot write "{path}"'), _unevaluated():
         bpy.ops.wm.save_as_mainfile(filepath=str(draft), copy=True, relative_remap=True)
+
+
+@contextmanager
+def _unevaluated() -> Iterator[None]:
+    """An operator first evaluates the context's view layer, which is slow with many new keys."""
+    empty = bpy.data.scenes.new("Kiln")
+    empty.is_runtime_data = True  # which keeps it out of the file
+    try:
+        with bpy.context.temp_override(scene=empty, view_layer=empty.view_layers[0]):
+            yield
+    finally:
+        bpy.data.scenes.remove(empty)
 
 
 def _open_empty() -> None:

@@ -111,6 +111,9 @@ def _run(tasks: Sequence[Task], options: argparse.Namespace, started: float) -> 
         files.make_folder(options.output)
     if options.report:
         files.check_writable(options.report)
+    options.alone = len(tasks) == 1
+    if options.alone:
+        options.command.head_start()
     for task in tasks:
         try:
             files.check_readable(task.source)
