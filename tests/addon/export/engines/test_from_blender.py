@@ -184,7 +184,8 @@ def test_in_usd_what_is_seen_is_inside_its_body(yard, read_usd, tmp_path):
 def test_in_usd_names_stay_text_and_a_take_is_a_layer(studio, read_usd, tmp_path):
     boxes = [studio.box(name, at=(3 * i, 0, 0)) for i, name in enumerate(ODD_NAMES)]
     studio.fly((0, 1, 0), (0, 0, 1), name="../Up", events=EVENTS)
-    main, take = sorted(api.export(tmp_path / "a @b.usda").files, key=lambda path: len(path.name))
+    written = api.export(main := tmp_path / "a @b.usda").files
+    (take,) = (path for path in written if path.suffix == ".usda" and path != main)
     assert main.parent == take.parent == tmp_path
     for path, frame in (main, 1), (take, 25):
         studio.scene.frame_set(frame)
