@@ -19,6 +19,7 @@ from .collider_checks import fix
 from .colliders import make_editable, measure, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
 from .exporting import export, export_collection
+from .field_adoption import adopt_field
 from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
 from .forces import add_force, add_trigger
@@ -85,6 +86,7 @@ __all__ = [
     "add_trigger",
     "add_vehicle",
     "adopt",
+    "adopt_field",
     "apply_preset",
     "bake",
     "body_matrix",

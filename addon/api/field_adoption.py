@@ -7,29 +7,56 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...physics_core.errors import KilnError
 from ..properties.objects import role_of
 from ..read.animation import animated_paths
-from ..read.stage import staged
+from ..read.shapes import subject
+from ..read.stage import staged, view_layer_of
 from ..read.transforms import unit_scale
 from ..write.curves import add_curves, own_channelbag
 from ..write.forces import new_force_object
+from ..write.switching import setup_shown
 from .arguments import Scene
 
 Leave = Callable[[bpy.types.Object, str], None]
 
 
+def is_adoptable(ob: bpy.types.Object) -> bool:
+    """Whether it is a Force or Wind field that Kiln has not taken yet."""
+    if not ob.field or ob.field.type not in ("FORCE", "WIND"):
+        return False
+    return not any(
+        role_of(o) == "FORCE" and o.kiln.force.type == "FIELD" for o in (ob, *ob.children)
+    )
+
+
+def adopt_field(ob: bpy.types.Object, *, scene: Scene | None = None) -> tuple[str, ...]:
+    """Takes one field, in a scene that need not have Blender's rigid bodies. Returns notes."""
+    if not is_adoptable(ob):
+        raise KilnError(f"{subject(ob)} is no Force or Wind field, or was adopted already")
+    scene, notes = scene or bpy.context.scene, []
+    with setup_shown(scene):
+        _take(scene, ob, lambda _, note: notes.append(note))
+    return tuple(notes)
+
+
 def adopt_fields(scene: Scene, leave: Leave) -> int:
-    """Returns how many were taken. `leave` is told of the rest."""
-    world, count = scene.rigidbody_world, 0
+    """Takes those that act on Blender's rigid bodies, and counts them. `leave` hears of others."""
+    world, count, shown = scene.rigidbody_world, 0, view_layer_of(scene).objects
     group = world and world.effector_weights.collection
     for ob in sorted(scene.objects, key=lambda ob: ob.name_full):
-        if not ob.field or ob.field.type == "NONE" or role_of(ob) == "FORCE":
+        if not ob.field or ob.field.type == "NONE":
             continue
         if ob.field.type not in ("FORCE", "WIND"):
             leave(ob, "Fields other than Force and Wind are not taken")
-        elif not ob.field.apply_to_location or (group and ob.name not in group.all_objects):
+        elif (
+            ob.hide_viewport
+            or ob.name not in shown
+            or not ob.field.apply_to_location
+            or (group and ob.name not in group.all_objects)
+        ):
             leave(ob, "Not taken, since these fields do not act on rigid bodies")
-        elif not any(role_of(child) == "FORCE" for child in ob.children):
+        elif is_adoptable(ob):
             _take(scene, ob, leave)
             count += 1
     return count

@@ -50,7 +50,7 @@ def redraw(region_type: str | None = None) -> None:
     """Redraws the editors in which Kiln shows, or one kind of region in them."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type in ("VIEW_3D", "PROPERTIES"):
+            if area.type in ("VIEW_3D", "PROPERTIES", "DOPESHEET_EDITOR"):
                 for region in area.regions:
                     if region_type in (None, region.type):
                         region.tag_redraw()

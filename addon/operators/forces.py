@@ -7,6 +7,7 @@ from bpy.types import Context
 
 from ...physics_core.model.forces import BodyForce
 from .. import api
+from ..api.field_adoption import is_adoptable
 from ..api.takes import event_frames
 from ..properties.forces import FORCE_KINDS, FORCE_TYPES
 from ..properties.objects import role_of
@@ -63,6 +64,23 @@ class KILN_OT_add_trigger(KilnOperator):
             _make_active(context, triggers[0])
 
 
+def _active_field(context: Context) -> str | None:
+    found = context.object and is_adoptable(context.object)
+    return None if found else "The active object must be a Force or Wind field"
+
+
+class KILN_OT_adopt_field(KilnOperator):
+    """Make this field of Blender's act on Kiln's bodies, as it would on Blender's own"""
+
+    bl_idname = "kiln.adopt_field"
+    bl_label = "Adopt Field"
+    needs = (object_mode, editable_scene, _active_field)
+
+    def run(self, context: Context) -> None:
+        for note in api.adopt_field(context.object):
+            self.report({"WARNING"}, note)
+
+
 def _shown_events(context: Context) -> str | None:
     take = api.shown_take(scene=context.scene)
     return None if take and take.event_count else "Show a take that has events"
@@ -91,4 +109,4 @@ class KILN_OT_jump_to_event(KilnOperator):
         return None
 
 
-CLASSES = (KILN_OT_add_force, KILN_OT_add_trigger, KILN_OT_jump_to_event)
+CLASSES = (KILN_OT_add_force, KILN_OT_add_trigger, KILN_OT_adopt_field, KILN_OT_jump_to_event)

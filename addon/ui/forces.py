@@ -7,6 +7,7 @@ from bpy.types import Context, UILayout
 
 from ...physics_core.model.forces import BodyForce
 from .. import api
+from ..api.field_adoption import is_adoptable
 from ..properties.forces import FORCE_KINDS
 from ..read.forces import carrier_of
 from .bodies import active_role
@@ -45,6 +46,8 @@ class KILN_PT_force(Panel, bpy.types.Panel):
                 layout.row().prop(ob.kiln.trigger, "axis", expand=True)
             _carrier(layout, ob, "Rides On")
         else:
+            if ob and is_adoptable(ob):
+                layout.operator("kiln.adopt_field", icon="FORCE_FORCE")
             grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
             for name, kind in FORCE_KINDS.items():
                 grid.operator("kiln.add_force", text=kind.label).type = name

@@ -92,10 +92,7 @@ def _held_until(value: Any, first: int) -> float:
 def retimed(
     model: Model, track: Callable[[Track], Track], moment: Callable[[float], float]
 ) -> Model:
-    """With each Track put through `track`, and each `time` through `moment`.
-
-    A time of zero stays the start, and one that counts from a trigger stays as it is.
-    """
+    """With each Track put through `track`, and each `time` through `moment`."""
     done: dict[int, Any] = {}  # what was shared stays so
 
     def moved(value: Any) -> Any:

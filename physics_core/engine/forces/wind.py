@@ -15,17 +15,21 @@ from .loads import Loads
 
 SIDES = 96  # round a ball, whose outline then has 99.9% of its area
 GRID = 4  # faces are merged by their normals, in cells of about this share of a radian
+LARGE = 0.05  # of the whole area: such a triangle is felt at three points, so that it resists spin
 
 
 def sails(shape: Shape) -> np.ndarray:
     """The faces of a shape's hull, each as its middle and its area along its normal."""
     hull = convex_hull(surface(shape, SIDES)[0])
     corners = hull.vertices[hull.triangles]
-    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, 0) / 6
+    points = ((corners + corners.mean(axis=1, keepdims=True)) / 2).reshape(-1, 3)
     sizes = np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300
-    cells = np.unique(np.round(areas / sizes * GRID).astype(int), axis=0, return_inverse=True)[1]
+    alone = np.where(3 * sizes[:, 0] > LARGE * sizes.sum(), np.arange(len(sizes)), -1)
+    keys = np.c_[np.round(areas / sizes * GRID).astype(int), alone]
+    cells = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
     sums = np.zeros((cells.max() + 1, 7))
-    np.add.at(sums, cells.ravel(), np.hstack([corners.mean(axis=1) * sizes, areas, sizes]))
+    np.add.at(sums, cells, np.hstack([points * sizes, areas, sizes]))
     return np.stack([sums[:, :3] / sums[:, 6:], sums[:, 3:6]], axis=1)
 
 

@@ -1,3 +1,4 @@
+import json
 import math
 
 import bpy
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.addon.api import KilnError
+from kiln.addon.cli.entry import run
 from kiln.addon.read.animation import own_curves
 from kiln.addon.ui import drawing, timeline
 from kiln.physics_core.clips import bake
@@ -295,3 +297,41 @@ def test_the_grenade_scatters_the_crates_but_not_those_behind_the_wall(played):
     before, after = int(bang.time * 24), int(bang.time * 24) + 4
     assert moves("Crate", before).max() < 0.01 and (moves("Crate", -1) > 0.5).mean() > 0.6
     assert moves("Sheltered", after).max() < 0.001
+
+
+def test_a_field_is_adopted_alone_and_once_and_a_disabled_one_is_left():
+    space()
+    cube("Crate")
+    bpy.ops.object.effector_add(type="WIND")
+    field = bpy.context.object
+    field.field.strength, field.field.flow = 48, 0
+    bpy.ops.kiln.adopt_field()
+    assert final("velocities")[0] == approx((0, 0, 1))
+    with pytest.raises(KilnError, match="adopted already"):
+        api.adopt_field(field)
+
+    cube("Own", (5, 0, 0), None)
+    bpy.ops.rigidbody.object_add()
+    bpy.ops.object.effector_add(type="FORCE")
+    bpy.context.object.hide_viewport = True
+    adoption = api.adopt()
+    assert adoption.forces == 0 and "do not act on rigid bodies" in adoption.notes[0]
+
+
+def test_a_force_on_a_limb_rides_on_that_limb(studio):
+    rig = studio.chain(3)
+    api.add_ragdoll(rig)
+    push = api.add_force("ATTRACTOR")
+    push.parent, push.parent_type, push.parent_bone = rig, "BONE", "bone1"
+    (force,) = api.read_model().forces
+    assert force.body == "Rig/bone1" and force.position == approx((0, 1, 0), abs=1e-6)
+
+
+def test_the_report_holds_the_events(tmp_path):
+    trap()
+    source, report = tmp_path / "trap.blend", tmp_path / "report.json"
+    bpy.ops.wm.save_as_mainfile(filepath=str(source))
+    command = ["bake", source, "-o", tmp_path / "baked.blend", "--report", report, "--threads", "1"]
+    assert run(list(map(str, command))) == 0
+    first = json.loads(report.read_text())["files"][0]["events"][0]
+    assert (first["kind"], first["source"], first["time"]) == ("enter", "Wire", approx(0.5))

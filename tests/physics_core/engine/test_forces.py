@@ -1,3 +1,4 @@
+import itertools
 import math
 from dataclasses import replace
 
@@ -216,3 +217,27 @@ def test_a_checkpoint_goes_on_to_the_same_bits_and_events(lab):
         ends.append((run(each, 1).positions.tobytes(), list(each.events)))
     assert ends[0] == ends[1] == ends[2]
     assert {e.kind for e in ends[0][1]} == {"impact", "enter", "leave", "explosion", "release"}
+
+
+def test_a_crowd_round_an_explosion_is_struck_as_each_would_be_alone(lab):
+    angles = np.arange(40) * math.tau / 40
+    for distance, angle in itertools.product((5, 7), angles):
+        lab.add(Sphere(0.2), (distance * math.cos(angle), distance * math.sin(angle), 0), mass=1)
+    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", impulse=100)])
+    speeds = np.linalg.norm(clip.velocities[-1], axis=1)
+    assert speeds == approx([100 * math.pi * (0.2 / 5) ** 2] * 40 + [0] * 40, rel=0.005)
+
+
+def test_an_explosion_gets_out_of_a_barrel_but_not_through_the_wall_that_it_lies_on(lab):
+    lab.cube(1, (0, 0, 0))
+    lab.add(Box((1, 4, 4)), (-0.5, 0, 0), type="fixed")
+    for x in 3, -3:
+        lab.add(Sphere(0.3), (x, 0, 0), mass=1)
+    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", impulse=100)], sleep=False)
+    assert clip.velocities[-1, 1:, 0] == approx([math.pi, 0], rel=0.005)
+
+
+def test_air_slows_a_spinning_plate(lab):
+    lab.add(Box((1, 1, 0.01)), mass=12, spin=(10, 0, 0))  # an inertia of 1
+    clip = lab.bake(2, gravity=SPACE, forces=[Wind("")])
+    assert 1 / clip.spins[-1, 0, 0] - 1 / 10 == approx(2 * 0.6 / 32, rel=0.2)  # three points a face
