@@ -1,4 +1,3 @@
-import json
 import math
 
 import bpy
@@ -6,7 +5,6 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.addon.api import KilnError
-from kiln.addon.cli.entry import run
 from kiln.addon.read.animation import own_curves
 from kiln.addon.ui import drawing, timeline
 from kiln.physics_core.clips import bake
@@ -325,13 +323,3 @@ def test_a_force_on_a_limb_rides_on_that_limb(studio):
     push.parent, push.parent_type, push.parent_bone = rig, "BONE", "bone1"
     (force,) = api.read_model().forces
     assert force.body == "Rig/bone1" and force.position == approx((0, 1, 0), abs=1e-6)
-
-
-def test_the_report_holds_the_events(tmp_path):
-    trap()
-    source, report = tmp_path / "trap.blend", tmp_path / "report.json"
-    bpy.ops.wm.save_as_mainfile(filepath=str(source))
-    command = ["bake", source, "-o", tmp_path / "baked.blend", "--report", report, "--threads", "1"]
-    assert run(list(map(str, command))) == 0
-    first = json.loads(report.read_text())["files"][0]["events"][0]
-    assert (first["kind"], first["source"], first["time"]) == ("enter", "Wire", approx(0.5))

@@ -194,3 +194,12 @@ def test_a_disk_that_fills_leaves_the_earlier_result(kiln, example, tmp_path):
 def test_a_wrong_call_exits_with_2_and_writes_nothing(kiln, call, cause):
     assert cause in kiln(*call.split(), status=2).stderr
     assert os.listdir() == []
+
+
+def test_the_report_holds_the_events(kiln, studio, tmp_path):
+    studio.box("Crate", at=(0, 0, 0.5 + 9.81 / 8))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "drop.blend"))
+    kiln("bake", "drop.blend", "-o", "out.blend", "--ground", "0", "--report", "report.json")
+    (impact,) = json.loads((tmp_path / "report.json").read_text())["files"][0]["events"]
+    assert (impact["body_a"], impact["body_b"]) == ("Ground", "Crate")
+    assert impact["time"] == pytest.approx(0.5, abs=1e-3)
