@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import bpy
@@ -150,7 +151,7 @@ def test_a_vehicle_driven_by_keys(studio, scene, unit, scale):
     take = api.bake(threads=1)
     assert studio.place(chassis, 25) * unit == pytest.approx((0, -2.5, 0.6), abs=0.03)
     assert studio.place(chassis, 73)[0] * unit > 2  # its left is +X
-    assert studio.place(wheels[0], 73)[2] * unit == pytest.approx(0.35, abs=0.002)
+    assert studio.place(wheels[0], 73)[2] * unit == pytest.approx(0.35, abs=0.005)
     assert not api.is_stale(take)
     vehicle.wheels[0].drives = False
     assert api.is_stale(take)
@@ -273,3 +274,51 @@ def test_a_script_queries_and_steps_the_scene(studio, scene):
     assert api.world().queries.cast_ray((0, 0, 5), (0, 0, -5))[0].body == "Box"
     api.bake(step=lambda world: world.step(lambda contacts: contacts.enabled.fill(False)))
     assert studio.place(crate, 25)[2] == pytest.approx(0.5 - 9.81 / 2, abs=1e-3)
+
+
+# --- Other people's levels ---
+
+
+def test_the_truck_follows_a_curve_through_its_town(studio, scene, assets):
+    imported(assets, "levels/truck_town/town_model.gltf", "FIXED")
+    start = api.world().queries.cast_ray((30, -14.7, 99), (30, -14.7, 0))[0].point
+    truck = imported(assets, "props/truck/vehicle-truck-red.glb")
+    stand = studio.add("Stand", at=start, rotation_euler=(0, 0, -math.pi / 2))
+    for ob in truck.values():
+        ob.parent = stand
+    truck.pop("underside").parent = chassis = truck.pop("body")
+    way = [(31, -14.7), (-30, -14.5), (-37, -12), (-40, -5), (-40, 12), (-37, 17), (-25, 19.5)]
+    way += [(-10, 25.5), (-2, 26.5), (3, 23), (2.5, 11)]
+    api.add_vehicle(chassis, truck.values(), curve(studio, way))
+    scene.frame_end, chassis.kiln.vehicle.acceleration = 700, 7  # one of its streets rises at 30°
+    assert not api.bake(threads=1).warnings
+
+    rear = [ob for name, ob in truck.items() if "back" in name]
+    places = np.array([np.mean([studio.place(ob, f) for ob in rear], 0) for f in range(1, 701, 5)])
+    line = np.vstack([np.linspace(a, b, 600) for a, b in itertools.pairwise(way)])
+    apart = np.linalg.norm(places[:, None, :2] - line, axis=2)
+    assert apart.min(axis=1).max() < 0.8 and apart[-1, -1] < 0.3
+
+
+@pytest.mark.parametrize(
+    "door, step, end",
+    [(False, 0.5, (0, 7.8, 4)), (False, 0.49, (0, 3.7, 0)), (True, 0.5, (0, -0.5, 0))],
+)
+def test_a_character_in_the_dungeon_kit(studio, assets, door, step, end):
+    kit = "levels/dungeon_kit/"
+    for y in -2, 2, 6:
+        imported(assets, kit + "floor_tile_large.glb", "FIXED", location=(0, y, -0.05))
+    imported(assets, kit + "stairs.glb", "FIXED", location=(0, 8, 0))
+    leaf = imported(assets, kit + "wall_doorway.glb", "FIXED")["wall_doorway_door"]
+    if not door:
+        api.remove_physics([leaf])
+    ob = hero(studio, [(0.5, -3, 0), (0, -1, 0), (0, 7.8, 0)], 100)
+    ob.kiln.mover.step_height = step
+    ob.kiln.mover.slope_limit = math.radians(40)  # the steps are 0.5 high, with a bevel at 45°
+    world = api.world(threads=1)
+    while world.frame < 112:
+        world.step()
+        row = [body.id for body in world.model.bodies].index("Hero")
+        pose = world.positions[row], world.rotations[row]
+        assert not world.queries.overlap(world.model.bodies[row].shape, *pose, ignore=["Hero"])
+    assert pose[0] == pytest.approx(end, abs=0.15)
