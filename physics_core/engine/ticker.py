@@ -30,6 +30,7 @@ class Ticker:
     def __init__(
         self,
         first: State,
+        broad: BroadPhase,
         shapes: Shapes,
         animation: Animation,
         rigging: Rigging,
@@ -40,7 +41,7 @@ class Ticker:
         """`tick` is in seconds. For `stillness`, see `sleep.settle`."""
         self._shapes, self._animation, self._team = shapes, animation, team
         self._tick, self._stillness = tick, stillness
-        self._broad, self._narrow = BroadPhase(first.bodies), NarrowPhase(shapes, team)
+        self._broad, self._narrow = broad, NarrowPhase(shapes, team)
         self._solver = Solver(len(first.bodies), bool(shapes.materials["restitution"].any()), team)
         self._rigging, self._holding, self._joint_keys = rigging, b"?", np.zeros(0, np.int64)
         self._spare, self._convex = no_contacts(), np.zeros(1, CONVEX)

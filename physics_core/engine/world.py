@@ -12,6 +12,7 @@ from ..geometry import quaternions
 from ..model import Events, Model
 from ..model.values import vector
 from .animation import Animation
+from .collision.broad_phase import BroadPhase
 from .collision.pairs import no_contacts
 from .constants import MAX_TICK
 from .events import log
@@ -33,6 +34,7 @@ from .state import State
 from .ticker import Ticker
 
 if TYPE_CHECKING:
+    from .breaking import Breaker
     from .queries import Queries
 
 FINE_TICK = 1 / 47  # seconds; above Draft, rates must follow errors more closely than MAX_TICK lets
@@ -55,6 +57,12 @@ class World:
         packer = ShapePacker()
         bodies, packed = pack_bodies(model, packer)
         volumes = [(trigger, packer.shape(trigger.shape)) for trigger in model.triggers]
+        forces, assemblies = Forces, []
+        if model.glues:
+            from . import breaking  # loads SciPy's solvers
+
+            forces = breaking.GluedForces
+            assemblies = [breaking.Assembly(glue, model, packer) for glue in model.glues]
         shapes, (joints, keys) = packer.finish(), pack_joints(model, bodies)
         self._animation = Animation(model, packed, shapes, tick)
         setting = self._setting = Setting(
@@ -62,7 +70,7 @@ class World:
         )
         self._watchers = [Watcher(trigger, shape, setting, bodies) for trigger, shape in volumes]
         self._releases = Releases(setting, self._animation)
-        self._forces = Forces(setting, bodies, self._releases)
+        self._forces = forces(setting, bodies, self._releases)
         self._can_break = any(joint.break_force or joint.break_torque for joint in model.joints)
         self._animation.start(bodies)
         self._state = State(0, bodies, joints, no_contacts())
@@ -72,7 +80,15 @@ class World:
         self.stillness = stillness = SLEEP_TIME / duration if model.sleep else 0.0
         team = self._team = Team(threads)
         rigging = Rigging(model, keys, tick)
-        self._ticker = Ticker(self._state, shapes, self._animation, rigging, team, tick, stillness)
+        animation = self._animation
+
+        def new_ticker(first: State, broad: BroadPhase) -> Ticker:
+            return Ticker(first, broad, shapes, animation, rigging, team, tick, stillness)
+
+        self._breaker: Breaker | None = None
+        if model.glues and isinstance(self._forces, breaking.GluedForces):
+            self._breaker = self._forces.glue(assemblies, self._state, new_ticker)
+        self._ticker = self._breaker or new_ticker(self._state, BroadPhase(bodies))
 
     def step(self, on_contacts: ContactCallback | None = None) -> None:
         """Moves on by one frame. If the callback fails, the World is left as it was."""
@@ -94,6 +110,7 @@ class World:
         checkpoint = self.save() if releases.is_listening else None
         acting = self._forces.apply(self._state)
         start = copied(self._state.bodies) if checkpoint or self._watchers else None
+        apart = self._apart.bodies if self._breaker and self._watchers else None
         state = self._state = self._ticker.advance(self._state, on_contacts)
         impacts = log.take_impacts(state, tick)
         if self._can_break:
@@ -104,15 +121,20 @@ class World:
                 self.restore(checkpoint)
                 releases.hit(self._state, hits)
                 return self._advance(on_contacts)
+            if apart is not None:
+                start, state = apart, self._apart
+                paths = paths_between(
+                    start, state.bodies, impacts[:0], (state.tick - 1) * tick, tick
+                )
             for watcher in self._watchers:
                 watcher.watch(start, state, paths)
         for actor in acting:
-            actor.follow(state)
+            actor.follow(self._state)
 
     def apply_force(self, body: str, force: ArrayLike, at: ArrayLike | None = None) -> None:
         """Pushes during the next step, on the point that is now `at`, or the center of mass."""
         row, force, arm = self._aim(body, "force", force, at)
-        anchor = quaternions.rotate(quaternions.conjugate(self._state.bodies["rotation"][row]), arm)
+        anchor = quaternions.rotate(quaternions.conjugate(self._apart.bodies["rotation"][row]), arm)
         self._state.memory.setdefault("pushes", []).append((row, force, anchor, np.zeros(3)))
 
     def apply_torque(self, body: str, torque: ArrayLike) -> None:
@@ -136,7 +158,7 @@ class World:
         row = self._setting.rows[body]
         if not self.model.bodies[row].ever_dynamic:
             raise KilnError(f'Body "{body}" is never dynamic, so nothing can push it; make it so')
-        center = self._state.bodies["position"][row]
+        center = self._apart.bodies["position"][row]
         with naming(f'The {name} on "{body}"'):
             return (
                 row,
@@ -173,7 +195,7 @@ class World:
             self._setting.shapes,
             self._setting.materials,
             self._animation,
-            lambda: self._state,
+            lambda: self._apart,
             self._team.size,
         )
 
@@ -184,7 +206,7 @@ class World:
     @property
     def positions(self) -> np.ndarray:
         """Of the bodies' origins."""
-        return origins(self._state.bodies[:-1])
+        return origins(self._apart.bodies[:-1])
 
     @property
     def rotations(self) -> np.ndarray:
@@ -228,4 +250,9 @@ class World:
         return np.where(joints["broken"], joints["lifetime"], np.inf)
 
     def _column(self, name: str) -> np.ndarray:
-        return self._state.bodies[name][:-1].copy()
+        return self._apart.bodies[name][:-1].copy()
+
+    @property
+    def _apart(self) -> State:
+        """With each glued piece in its own row, and not merged into its cluster."""
+        return self._breaker.carriers.apart(self._state) if self._breaker else self._state

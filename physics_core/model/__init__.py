@@ -6,6 +6,7 @@ from .drivers import Driver
 from .events import Event, Events
 from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Shot, Wind
 from .freedoms import Freedom, Motor, Spring
+from .glue import Glue
 from .joints import (
     BallJoint,
     DistanceJoint,
@@ -50,6 +51,7 @@ __all__ = [
     "Force",
     "Freedom",
     "GearJoint",
+    "Glue",
     "HingeJoint",
     "Hull",
     "Impulse",

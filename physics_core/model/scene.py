@@ -8,6 +8,7 @@ from . import limits
 from .bodies import Body
 from .cameras import Camera
 from .forces import Force
+from .glue import Glue, check_glues
 from .joints import Joint
 from .movers import Mover
 from .shapes import Mesh, children_of
@@ -44,6 +45,7 @@ class Model(Checked):
     triggers: tuple[Trigger, ...] = checked(tuple_of(instance(Trigger)), ())
     releases: tuple[Release, ...] = checked(tuple_of(instance(Release)), ())
     cameras: tuple[Camera, ...] = checked(tuple_of(instance(Camera)), ())
+    glues: tuple[Glue, ...] = checked(tuple_of(instance(Glue)), ())
     gravity: Vec3 | Track = checked(keyable(vector), (0.0, 0.0, -9.81))
     frame_rate: float = checked(between(0.01, 1e6), 24.0)
     frame_start: int = checked(integer, 1)
@@ -68,13 +70,14 @@ class Model(Checked):
         if self.frame_count < 1:
             raise KilnError(f"frames run from {self.frame_start} back to {self.frame_end}")
         self._check_sizes()
-        for noun in "bodies", "joints", "forces", "triggers", "releases", "cameras":
+        for noun in "bodies", "joints", "forces", "triggers", "releases", "cameras", "glues":
             for name, uses in Counter(item.id for item in getattr(self, noun)).most_common(1):
                 if uses > 1:
                     raise KilnError(f'{uses} {noun} are called "{name}"; give each its own id')
         for name in {c.id for c in self.cameras} & {body.id for body in self.bodies}:
             raise KilnError(f'a camera and a body are called "{name}"; give each its own id')
         self._check_names()
+        check_glues(self.glues, self.bodies)
         for mover in (force for force in self.forces if isinstance(force, Mover)):
             mover.check_body(next(body for body in self.bodies if body.id == mover.body))
 
@@ -90,6 +93,7 @@ class Model(Checked):
             ("force", "trigger", ((force.id, force.trigger) for force in self.forces)),
             ("camera", "body", ((c.id, n) for c in self.cameras for n in (c.body, c.target_body))),
             ("trigger", "body", ((trigger.id, trigger.body) for trigger in self.triggers)),
+            ("glue", "body", ((g.id, body) for g in self.glues for body in g.bodies)),
             ("release", "body", ((r.id, body) for r in self.releases for body in r.bodies)),
             ("release", "trigger", ((release.id, release.trigger) for release in self.releases)),
         ):

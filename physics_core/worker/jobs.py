@@ -23,5 +23,6 @@ JOBS = {
     "settle": JobKind(".clips.settling", "settle", lane="solver"),
     "throw": JobKind(".clips.throwing", "solve_throw", lane="solver"),
     "fit": JobKind(".fitting.batch", "fit_all", lane="fitting"),
+    "fracture": JobKind(".fitting.fracture", "fracture_all", lane="fitting"),
     "measure": JobKind(".fitting.batch", "measure_all", lane="fitting"),
 }

@@ -66,6 +66,13 @@ class Forces:
         if self._is_idle and "pushes" not in state.memory:
             return []
         acting = [actor for actor in self._actors if actor.is_on(state)]
+        loads = self._loads(state, acting)
+        self._hand_over(loads)
+        if len(self._coated):
+            self._update_surfaces(loads)
+        return acting
+
+    def _loads(self, state: State, acting: list[Actor]) -> Loads:
         for actor in acting:
             if actor.first_tick(state) == state.tick:
                 actor.start(state, partial(self.strike, state))
@@ -75,10 +82,7 @@ class Forces:
         for row, force, anchor, torque in state.memory.get("pushes", ()):
             arm = quaternions.rotate(loads.rotations[row], anchor)
             loads.push(row, force, torque + np.cross(arm, force))
-        self._hand_over(loads)
-        if len(self._coated):
-            self._update_surfaces(loads)
-        return acting
+        return loads
 
     def strike(
         self, state: State, rows: np.ndarray, impulses: np.ndarray, angular: np.ndarray
