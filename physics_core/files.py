@@ -101,7 +101,7 @@ def replacing_in(folder: Path) -> Iterator[Path]:
 
 def _put(draft: Path, path: Path, backup: Path, undo: ExitStack) -> None:
     for folder in reversed([parent for parent in path.parents if not parent.exists()]):
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)  # another export of a batch may just have made it
         undo.callback(folder.rmdir)
     existed = path.exists()
     with replacing(path) as final:

@@ -27,6 +27,7 @@ LAYERS = [
 ]
 DEPTHS = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 LIBRARIES = {"numpy", "scipy", "numba", "llvmlite", "manifold3d", *sys.stdlib_module_names}
+LIBRARIES |= {"tqdm", "distributed"}  # for the `kiln` command
 BLENDER = {"bpy", "bpy_extras", "bl_ui", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
 BLENDER |= {"io_scene_fbx", "io_scene_gltf2"}
 

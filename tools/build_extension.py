@@ -43,7 +43,8 @@ HOSTS = {
 
 def download_wheels(platform: str, python: str, folder: Path) -> list[Path]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    wanted = [name for name in project["dependencies"] if not name.startswith("bpy")]
+    for_command = "bpy", "tqdm"
+    wanted = [name for name in project["dependencies"] if not name.startswith(for_command)]
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:"]
     target = [f"--python-version={python}", *(f"--platform={tag}" for tag in PLATFORMS[platform])]
     numpy = f"numpy=={HOSTS[python].numpy}"

@@ -4,6 +4,7 @@ import argparse
 import re
 
 from ...physics_core import worker
+from . import variations
 from .command import Command, Task, number_type, progress_line
 
 LAST_FRAME = 1_048_574  # Blender's
@@ -50,6 +51,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="METRES",
         help="keep only the keys that this tolerance needs (default: every frame that moves)",
     )
+    variations.add_arguments(parser)
 
 
 def _run(task: Task, options: argparse.Namespace) -> None:
@@ -79,12 +81,15 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         task.warn("The file's Reduce Keys is switched off, since there is no --reduce")
     clip.use_reduce = bool(options.reduce)
     with progress_line() as progress:
-        take = bake_to_save(scene, options.threads, progress, in_worker=options.alone)
+        if options.variations:
+            take = variations.run(task, options, progress)
+        else:
+            take = bake_to_save(scene, options.threads, progress, in_worker=options.alone)
     for warning in take.warnings:
         task.warn(warning.text)
     task.seconds["simulate"] = take.seconds
     task.facts["bodies"] = take.body_count
-    if options.report:
+    if options.report or not options.alone:  # a later run may report what this one made
         task.facts["events"] = api.events(take).plain()
     task.facts["frames"] = [take.frame_start, take.frame_end]
     for name in "worst_overlap", "worst_joint_gap":
@@ -106,4 +111,5 @@ COMMAND = Command(
     _add_arguments,
     (".blend",),
     head_start=lambda: worker.start("prepare"),
+    check_call=variations.check_call,
 )

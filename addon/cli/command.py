@@ -3,14 +3,19 @@
 import argparse
 import json
 import math
+import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ...physics_core import files
+from ...physics_core.worker import Pool
+from ...physics_core.worker.cluster import Cluster
 
 KILN_ENDING = ".kiln.json"
 FOLDER = ("",)  # as endings: each input's result is a folder
@@ -27,6 +32,9 @@ class Task:
     errors: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
+    digests: dict[str, str | None] = field(default_factory=dict)  # of all that it read and wrote
+    skipped: bool = False  # its result was up to date
+    crashed: bool = False  # by a fault in Kiln
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
@@ -50,6 +58,7 @@ class Command:
     choose_endings: Callable[[argparse.Namespace], tuple[str, ...]] | None = None
     # Starts what can run beside the loading of Blender. `options.alone` says if it was called.
     head_start: Callable[[], object] = lambda: None
+    check_call: Callable[[argparse.Namespace], None] = lambda options: None  # may `refuse` it
 
 
 def ending(path: Path) -> str:
@@ -74,21 +83,36 @@ def number_type(kind: type, wanted: str, low: float = -math.inf) -> Callable[[st
     return parse
 
 
+def progress_bar(**options: Any) -> Any:
+    """It is shown in a terminal, and not in a log."""
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which `os._exit` would leak
+    return tqdm(disable=None, leave=False, **options)
+
+
 @contextmanager
 def progress_line() -> Iterator[Callable[[str, float], None]]:
-    """Shows progress on one line of a terminal, and nothing in a log."""
-    shown = ""
+    """For one file's work."""
+    with progress_bar(total=1, miniters=0, bar_format="{percentage:3.0f}%|{bar:20}| {desc}") as bar:
 
-    def show(line: str) -> None:
-        nonlocal shown
-        if line != shown and sys.stderr.isatty():
-            print(f"\r{line:{len(shown)}}\r", end="", file=sys.stderr, flush=True)
-            shown = line
+        def show(text: str, share: float) -> None:
+            bar.set_description_str(text, refresh=False)
+            bar.update(share - bar.n)
 
+        yield show
+
+
+@contextmanager
+def executor_for(cluster: str | None, workers: int | None) -> Iterator[Executor]:
+    """What is still running when the block ends is stopped."""
+    # Dask reads this as it is imported. Its faults reach the user in Kiln's words.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+    executor = Cluster(cluster) if cluster else Pool(workers)
     try:
-        yield lambda text, share: show(f"{share:4.0%} {text}")
+        yield executor
     finally:
-        show("")
+        executor.shutdown(cancel_futures=True)
 
 
 def save_report(tasks: Sequence[Task], total: float, path: Path) -> None:
@@ -102,6 +126,7 @@ def save_report(tasks: Sequence[Task], total: float, path: Path) -> None:
             {
                 "input": str(task.source),
                 "output": str(task.target) if task.target and not task.errors else None,
+                "skipped": task.skipped,
                 "warnings": task.warnings,
                 "errors": task.errors,
                 **task.facts,

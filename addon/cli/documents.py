@@ -8,6 +8,7 @@ import bpy
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
+from ...physics_core.formats.gltf import document
 from .. import api, register
 from ..api.importing import ENDINGS
 from ..export.scenery import blender_doing
@@ -32,6 +33,22 @@ def open_input(task: Task, allow_scripts: bool) -> None:
     if api.can_adopt():
         for note in api.adopt().notes:
             task.warn(note)
+
+
+def linked_files(source: Path) -> list[Path] | None:
+    """The other files that the open input is made of, or None if there is no telling."""
+    paths = [Path(path) for path in bpy.utils.blend_paths(absolute=True)]
+    if (kind := ending(source)) in (".usd", ".usda", ".usdc"):  # layers refer to other layers
+        return None
+    if any(path.is_dir() or "<" in path.name for path in paths):  # caches; tiles of a texture
+        return None
+    if kind == ".obj":
+        paths += source.parent.glob("*.[mM][tT][lL]")
+    if kind in (".gltf", ".glb"):
+        root = document.load(source).root
+        uris = (entry.get("uri") for name in ("buffers", "images") for entry in root.get(name, ()))
+        paths += [document.linked(source, u) for u in uris if u and not u.startswith("data:")]
+    return paths
 
 
 def save_blend(path: Path) -> None:

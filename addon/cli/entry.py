@@ -12,16 +12,9 @@ from typing import NoReturn
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
-from . import bake, check, export, fit, ragdoll
-from .command import FOLDER, Command, Task, save_report, stem
-
-COMMANDS: dict[str, Command] = {
-    "bake": bake.COMMAND,
-    "fit": fit.COMMAND,
-    "ragdoll": ragdoll.COMMAND,
-    "export": export.COMMAND,
-    "check": check.COMMAND,
-}
+from . import batch
+from .catalog import COMMANDS
+from .command import FOLDER, Task, number_type, save_report, stem
 
 
 def main() -> NoReturn:
@@ -55,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         own = commands.add_parser(
             name, help=command.summary, description=command.summary, allow_abbrev=False
         )
-        own.set_defaults(command=command, refuse=own.error)
+        own.set_defaults(name=name, refuse=own.error)
         own.add_argument(
             "inputs", nargs="+", type=Path, metavar="IN", help="a .blend, physics or mesh file"
         )
@@ -67,14 +60,34 @@ def _parser() -> argparse.ArgumentParser:
         own.add_argument(
             "--allow-scripts", action="store_true", help="run a .blend's scripts and Python drivers"
         )
+        _add_batch_arguments(own)
     return parser
+
+
+def _add_batch_arguments(parser: argparse.ArgumentParser) -> None:
+    def address(text: str) -> str:
+        if not text.strip():
+            raise argparse.ArgumentTypeError("it is empty")
+        return text
+
+    group = parser.add_argument_group("many files")
+    where = group.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs",
+        type=number_type(int, "a count of 1 or more", 0),
+        metavar="N",
+        help="files or seeds at a time (default: one for each core)",
+    )
+    where.add_argument("--cluster", type=address, metavar="ADDRESS", help="of a Dask scheduler")
+    group.add_argument("--force", action="store_true", help="also redo what is up to date")
 
 
 def _tasks(options: argparse.Namespace) -> list[Task]:
     """Pairs each input with its output, and refuses a call that would write over another file."""
-    sources, endings = options.inputs, options.command.endings
-    if options.command.choose_endings:
-        endings = options.command.choose_endings(options)
+    command = COMMANDS[options.name]
+    command.check_call(options)
+    sources = options.inputs
+    endings = command.choose_endings(options) if command.choose_endings else command.endings
     options.to_folder = endings == FOLDER
     written = [options.report] if options.report else []
     if not endings:
@@ -107,24 +120,18 @@ def _silence_blender() -> None:
 
 
 def _run(tasks: Sequence[Task], options: argparse.Namespace, started: float) -> int:
-    if len(tasks) > 1 and options.command.endings:
+    if len(tasks) > 1 and tasks[0].target:
         files.make_folder(options.output)
     if options.report:
         files.check_writable(options.report)
-    options.alone = len(tasks) == 1
+    varied = getattr(options, "variations", None)  # it is then the seeds that go to a cluster
+    options.alone = len(tasks) == 1 and bool(varied or not options.cluster)
     if options.alone:
-        options.command.head_start()
-    for task in tasks:
-        try:
-            files.check_readable(task.source)
-            if task.target and not options.to_folder:
-                files.check_writable(task.target)
-            from .documents import open_input
-
-            open_input(task, options.allow_scripts)
-            options.command.run(task, options)
-        except KilnError as error:
-            task.fail(str(error))
+        if not options.cluster:
+            COMMANDS[options.name].head_start()
+        batch.perform(tasks[0], options)
+    else:
+        tasks = batch.run_all(tasks, options)
     if options.report:
         save_report(tasks, time.perf_counter() - started, options.report)
-    return int(any(task.errors for task in tasks))
+    return 70 if any(task.crashed for task in tasks) else int(any(task.errors for task in tasks))

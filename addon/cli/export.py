@@ -41,7 +41,8 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     if options.each:
         files.make_folder(task.target)
     settings = {"objects": objects, "each": options.each, "takes": options.takes}
-    kept = () if task.target.exists() and task.target.samefile(task.source) else (task.source,)
+    in_place = task.target.exists() and task.target.samefile(task.source)
+    kept = () if in_place else [path for path in options.inputs if path.exists()]
     result = api.export(task.target, options.target, **settings, keep=kept)
     for loss in result.losses:
         task.warn(str(loss))

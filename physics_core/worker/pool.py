@@ -9,16 +9,20 @@ from typing import Any
 from . import client
 
 
+def core_count() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
 class Pool(ThreadPoolExecutor):
-    """Runs module-level functions of physics_core in worker processes, one for each core.
+    """Runs Kiln's module-level functions in worker processes, one for each core.
 
     Unlike Python's own process pool, it works inside Blender, stops what is running when it is
     shut down with `cancel_futures`, and its processes end with their caller, however that ends.
     """
 
     def __init__(self, workers: int | None = None) -> None:
-        affinity = getattr(os, "sched_getaffinity", None)
-        workers = workers or (len(affinity(0)) if affinity else os.cpu_count() or 1)
+        workers = workers or core_count()
         super().__init__(workers, "Kiln")
         self._own = [f"pool {id(self)} {number}" for number in range(1, workers)]
         self._idle: LifoQueue[str] = LifoQueue()

@@ -48,6 +48,9 @@ def _import_as(package: str) -> None:
     while parent := parent.rpartition(".")[0]:
         sys.modules[parent] = ModuleType(parent)
     source = Path(__file__).parents[1] / "__init__.py"
+    # So that a batch of the `kiln` command can reach the add-on beside it.
+    if root := package.rpartition(".")[0]:
+        sys.modules[root].__path__ = [str(source.parents[1])]
     spec = importlib.util.spec_from_file_location(package, source)
     assert spec and spec.loader
     sys.modules[package] = importlib.util.module_from_spec(spec)
