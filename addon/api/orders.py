@@ -48,7 +48,7 @@ class Order:
         if kept := take_with(scene, scene.kiln.clip.kept_take):
             self.model = self._with_kept(kept)
         self._scene = scene.session_uid
-        self._objects = {body_id(ob): ob.session_uid for ob in dynamic}
+        self._objects = {body_id(ob): ob.session_uid for ob in (*dynamic, *cast.deformed)}
         self._puppets = reading.puppets
         bones = (bone for ob in cast.ragdolls for bone in ob.pose.bones)
         self._bones = {body_id(bone): (bone.id_data.session_uid, bone.name) for bone in bones}

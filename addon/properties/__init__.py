@@ -5,7 +5,7 @@ import bpy
 from . import clips, migrations, tools
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
-from .fields import integer, pointer, text
+from .fields import flag, integer, pointer, text
 from .fits import KilnFit, KilnRecipe, KilnSource
 from .forces import KilnFalloff, KilnForce
 from .freedoms import KilnSlide, KilnTurn
@@ -59,6 +59,8 @@ _ATTACHED = (
     (bpy.types.Material, "kiln_version", _VERSION),
     (bpy.types.Action, "kiln_take", text("Kiln Take", "The uid of the take that it belongs to")),
     (bpy.types.Action, "kiln_digest", text("Kiln Digest", "Of its keys as they were baked")),
+    (bpy.types.NodeTree, "kiln_take", text("Kiln Take", "The uid of the take that it plays")),
+    (bpy.types.NodeTree, "kiln_replaces", flag("Kiln Replaces", "It has faces of its own")),
 )
 _HANDLERS = (
     (bpy.app.handlers.load_post, migrations.migrate),

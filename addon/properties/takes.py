@@ -60,6 +60,7 @@ class KilnTakeEntry(bpy.types.PropertyGroup):
 
     action: pointer(bpy.types.Action)
     slot_handle: integer("Slot")
+    player: pointer(bpy.types.NodeTree)  # of its mesh animation
     body: text("Body")  # its id in the Clip; empty on an armature that only holds baked bones
     first_pose: vector("First Pose", default=_POSE)
     keys_scale: flag("Keys Scale")

@@ -22,6 +22,7 @@ class Cast:
         self.forces: list[bpy.types.Object] = []
         self.triggers: list[bpy.types.Object] = []
         self.ragdolls: list[bpy.types.Object] = []
+        self.deformed: list[bpy.types.Object] = []  # those that a take gives a mesh animation
         # By their body; those with no body among their parents are under None.
         self.parts: dict[bpy.types.Object | None, list] = defaultdict(list)
         self.tools: dict[str, list[bpy.types.Object]] = {tool: [] for tool in TOOLS}

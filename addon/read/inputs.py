@@ -22,7 +22,7 @@ from . import animation
 from .cast import holds_physics, instanced_collection
 from .limbs import named_holder
 from .materials import made_of
-from .meshes import gather
+from .meshes import gather, is_player
 
 # Blocks by their session_uid: each one's digest, and the blocks that it refers to.
 Known = dict[int, tuple[int, list[bpy.types.ID]]]
@@ -236,6 +236,8 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
             facts.add(index)
             facts.add(material)
     for modifier in ob.modifiers:
+        if is_player(modifier):
+            continue
         facts.add_struct(modifier, 1)
         if modifier.type == "NODES":
             _node_inputs(facts, modifier)

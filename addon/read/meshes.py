@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 GEOMETRY_TYPES = frozenset({"MESH", "CURVE", "SURFACE", "FONT", "META"})
+_FINISHES = ("SUBSURF", "SOLIDIFY", "BEVEL", "WEIGHTED_NORMAL", "EDGE_SPLIT", "TRIANGULATE")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,3 +54,16 @@ def is_unmodified(ob: bpy.types.Object) -> bool:
     """Whether it shows just its mesh, like every other object that shares that mesh."""
     plain = ob.type == "MESH" and ob.parent_type not in ("ARMATURE", "LATTICE")
     return plain and not ob.modifiers and not ob.data.shape_keys
+
+
+def is_player(modifier: bpy.types.Modifier) -> bool:
+    """Whether it is the shown take's, and so no part of the set-up."""
+    return modifier.type == "NODES" and bool(modifier.node_group and modifier.node_group.kiln_take)
+
+
+def place_in_stack(ob: bpy.types.Object) -> int:
+    """How many modifiers make the mesh that a take moves. The rest only finish its looks."""
+    place = len(ob.modifiers)
+    while place and ((last := ob.modifiers[place - 1]).type in _FINISHES or last.use_pin_to_last):
+        place -= 1
+    return place

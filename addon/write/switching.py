@@ -9,6 +9,7 @@ import bpy
 
 from ..properties.objects import take_on
 from ..read.stage import evaluate
+from . import deforming
 from .covering import cover, uncover
 
 
@@ -23,6 +24,8 @@ def show_setup(scene: bpy.types.Scene) -> None:
     for ob in scene.objects:
         if take_on(ob):
             uncover(ob)
+        if ob.modifiers and ob.is_editable and ob.is_property_set("kiln"):
+            deforming.stop(ob)
 
 
 def show_take(scene: bpy.types.Scene, uid: str, with_moved: bool = True) -> None:
@@ -35,6 +38,8 @@ def show_take(scene: bpy.types.Scene, uid: str, with_moved: bool = True) -> None
             continue
         if entry.action and (slot := slots_of(entry.action).get(entry.slot_handle)):
             cover(ob, uid, slot)
+        if entry.player:
+            deforming.play(ob, entry.player)
     scene.kiln.shown_take = scene.kiln.last_take = uid
 
 

@@ -13,7 +13,7 @@ from ...physics_core.errors import KilnError
 from ..read.animation import slot_curves
 from ..read.cast import body_id
 from ..read.stage import staged
-from . import actions
+from . import actions, deforming
 from .channels import Owner
 from .covering import leave_tweak_mode, owners_in
 from .events import store_events
@@ -43,7 +43,8 @@ def write_take(
     """Shows the new take, which replaces any of the same name. `owners` are by body id."""
     notes = [*warnings, *clip.warnings]
     columns = {owners[body]: i for i, body in enumerate(clip.bodies) if body in owners}
-    if lost := [body for body in clip.bodies if body not in owners]:
+    meshes = [mesh.id for mesh in clip.deformations]
+    if lost := [body for body in (*clip.bodies, *meshes) if body not in owners]:
         notes.append(f"Deleted during the bake, and so not keyed: {listed(lost)}")
     finite = np.isfinite(clip.positions).all(axis=(0, 2)) & np.isfinite(clip.rotations).all((0, 2))
     if not finite.all():
@@ -56,7 +57,8 @@ def write_take(
         namesakes = [t.uid for t in scene.kiln.takes if t.name == name and t.uid != kept]
         replaced = [scene.kiln.last_take] if scene.kiln.last_take in namesakes else namesakes[:1]
         try:
-            notes += _write_keys(scene, clip, columns, name, uid, reduction)
+            notes += _write_keys(scene, clip, columns, name, uid, reduction) if columns else []
+            _write_meshes(scene, clip, owners, name, uid)
             _record(scene, clip, name, uid, inputs)
             show_take(scene, uid)
         except BaseException:
@@ -80,10 +82,11 @@ def remove_take(scene: bpy.types.Scene, uid: str) -> None:
     for ob in scene.objects:
         for owner in owners_in(ob) if ob.is_property_set("kiln") and ob not in shared else ():
             if (index := owner.kiln.takes.find(uid)) >= 0:
-                owner.kiln.takes[index].action = None
+                owner.kiln.takes[index].action = owner.kiln.takes[index].player = None
                 owner.kiln.takes.remove(index)
     # An action that still has a user has been put in the NLA, or is shown in another scene.
     bpy.data.batch_remove([action for action in _actions_of(uid) if not action.users])
+    deforming.remove_unused(uid)
     if (index := _index_of(scene, uid)) is not None:
         settings.takes.remove(index)
     if settings.last_take == uid:
@@ -158,6 +161,16 @@ def _write_keys(
             for motion in motions[ob]:
                 _store(motion, uid, clip.bodies[columns[motion.owner]])
     return _warnings(motions)
+
+
+def _write_meshes(
+    scene: bpy.types.Scene, clip: Clip, owners: dict[str, Owner], name: str, uid: str
+) -> None:
+    for mesh in clip.deformations:
+        if ob := owners.get(mesh.id):
+            check_keyable(ob)
+            player = _entry(ob, uid).player = deforming.store(scene, ob, clip, mesh, name)
+            player.kiln_take = uid
 
 
 def _warnings(motions: dict[bpy.types.Object, list[Motion]]) -> list[str]:

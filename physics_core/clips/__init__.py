@@ -1,7 +1,7 @@
 """Clips, and the baking that makes them. Importing this does not load the compiler."""
 
 from .baking import Memory, bake
-from .clip import Clip, Fault
+from .clip import Clip, Deformation, Fault
 from .timing import Timing
 
-__all__ = ["Clip", "Fault", "Memory", "Timing", "bake"]
+__all__ = ["Clip", "Deformation", "Fault", "Memory", "Timing", "bake"]

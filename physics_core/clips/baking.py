@@ -11,9 +11,9 @@ import numpy as np
 from ..errors import KilnError
 from ..model import Model
 from .cameras import with_cameras
-from .clip import Clip, Fault
+from .clip import Clip, Deformation, Fault
 from .loops import looped
-from .recording import Recording, check_size
+from .recording import SKIN, Recording, check_size
 from .timing import Schedule, Timing, resampled
 
 if TYPE_CHECKING:
@@ -116,6 +116,11 @@ def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
     for name in "velocities", "spins":
         columns[name] *= schedule.speeds[: len(rows), None, None]
 
+    deformations = tuple(
+        Deformation(skin.id, columns.pop(SKIN + skin.id), skin.faces, skin.uvs)
+        for skin in recording.world.skins
+    )
+
     def placed(fault: Fault | None) -> Fault | None:
         return fault and replace(fault, frame=schedule.frame_of(fault.frame))
 
@@ -128,5 +133,6 @@ def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
         worst_joint_gap=placed(faults.worst_joint_gap),
         warnings=faults.warnings(schedule.frame_of),
         seconds=0.0,
+        deformations=deformations,
         events=schedule.events(recording.world.events, len(rows)),
     )

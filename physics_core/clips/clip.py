@@ -17,6 +17,16 @@ class Fault:
 
 
 @dataclass(frozen=True, eq=False)
+class Deformation:
+    """A mesh animation. Without `faces`, it moves the vertices that the object has."""
+
+    id: str
+    positions: np.ndarray  # [frame, vertex, 3], in the world
+    faces: np.ndarray | None = None  # [face, corner]
+    uvs: np.ndarray | None = None  # [vertex, 2], for those faces
+
+
+@dataclass(frozen=True, eq=False)
 class Clip:
     """The motion of every body that is ever dynamic, in the world. Arrays are [frame, body]."""
 
@@ -36,6 +46,7 @@ class Clip:
     loops: bool = False  # its last frame repeats its first
     stopped: bool = False  # short of its end
     resumed: int | None = None  # the frame up to which an earlier bake was taken over
+    deformations: tuple[Deformation, ...] = ()
 
     @property
     def frame_end(self) -> int:

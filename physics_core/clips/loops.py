@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import KilnError
 from ..geometry import quaternions
 from ..model import Model, Pose, Track
-from .clip import Clip
+from .clip import Clip, Deformation
 from .reduction import reach_of
 from .timing import PAST_THE_SEAM, Timing, comes_round, sampled
 
@@ -80,7 +80,17 @@ def looped(clip: Clip, scene: Model, timing: Timing) -> Clip:
         events=clip.events[clip.events.records["time"] < length / clip.frame_rate],
         warnings=(*clip.warnings, *_warnings(scene, clip, bends.max(axis=0), reaches)),
         loops=True,
+        deformations=tuple(_closed_mesh(mesh, length, blend) for mesh in clip.deformations),
     )
+
+
+def _closed_mesh(mesh: Deformation, length: int, blend: int) -> Deformation:
+    gap, next_gap = mesh.positions[:2] - mesh.positions[length : length + 2]
+    ahead = np.arange(-blend, 1)[:, None, None]
+    positions = mesh.positions[: length + 1].copy()
+    positions[-blend - 1 :] += _eased(ahead, blend) * gap
+    positions[-blend - 1 :] += _eased(ahead, min(blend, _SPEED_BLEND)) * ahead * (next_gap - gap)
+    return replace(mesh, positions=positions)
 
 
 def _column(path: _Path, i: int) -> _Path:
@@ -166,7 +176,10 @@ def _warnings(scene: Model, clip: Clip, bends: np.ndarray, reaches: np.ndarray) 
         if body.type == "animated" and not comes_back:
             yield f'"{body.id}" does not come back to its start, so the loop will jump with it'
             break
-    if bends[worst := int((bends / reaches).argmax())] > _NOTICEABLE * reaches[worst]:
+    if (
+        len(bends)
+        and bends[worst := int((bends / reaches).argmax())] > _NOTICEABLE * reaches[worst]
+    ):
         yield (
             f'"{clip.bodies[worst]}" is moved by up to {bends[worst]:.2g} m to close the loop, '
             "without colliding; add pre-roll and damping, or switch on Find End"

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ..engine import World
 
 MAX_POSES = 100_000_000  # frames × bodies; a Clip of this many takes 10 GB
+MAX_VERTICES = 200_000_000  # frames × vertices, which take 2.4 GB
+SKIN = "skin:"  # with an id, names the column of its vertices
 CHECKPOINT_BYTES = 256_000_000  # past this, every other checkpoint is dropped
 _SPACING = 10  # frames between checkpoints, until then
 
@@ -33,15 +35,24 @@ def check_size(frames: int, bodies: int) -> None:
         )
 
 
+def _check_vertices(frames: int, meshes: dict[str, np.ndarray]) -> None:
+    if frames * (count := sum(map(len, meshes.values()))) > MAX_VERTICES:
+        raise KilnError(
+            f"{count:,} moving vertices over {frames:,} frames are more than the {MAX_VERTICES:,}"
+            f' that a bake can hold; make "{max(meshes, key=lambda name: len(meshes[name]))}"'
+            " coarser, or bake fewer frames"
+        )
+
+
 class Recording:
     """Arrays are [row, body], for the bodies in `moving`. The first `count` rows are filled."""
 
     def __init__(self, world: "World", moving: np.ndarray, rows: int, checkpoints: bool) -> None:
         self.world, self.moving, self.count = world, moving, 0
         self.faults = FaultLog(world.model)
-        shapes = {name: (rows, *row.shape) for name, row in self._row().items()}
+        _check_vertices(rows, world.vertices)
         self.columns = {
-            name: np.empty(shapes[name], row.dtype) for name, row in self._row().items()
+            name: np.empty((rows, *row.shape), row.dtype) for name, row in self._row().items()
         }
         self._checkpoints: dict[int, _Checkpoint] = {}
         self._spacing = _SPACING if checkpoints else 0
@@ -85,7 +96,8 @@ class Recording:
     def _row(self) -> dict[str, np.ndarray]:
         world, names = self.world, ("positions", "rotations", "velocities", "spins")
         row = {name: getattr(world, name) for name in names} | {"simulated": ~world.animated}
-        return {name: values[self.moving] for name, values in row.items()}
+        meshes = {SKIN + name: at.astype(np.float32) for name, at in world.vertices.items()}
+        return {name: values[self.moving] for name, values in row.items()} | meshes
 
     def _note(self) -> None:
         for name, values in self._row().items():

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,6 +41,16 @@ FINE_TICK = 1 / 47  # seconds; above Draft, rates must follow errors more closel
 MIN_DURATION = 8.0  # seconds; a shorter bake sleeps no more readily than one this long
 
 
+class Skin(Protocol):
+    """A mesh that the World moves. A Clip records it as a Deformation."""
+
+    id: str
+    faces: np.ndarray | None
+    uvs: np.ndarray | None
+
+    def vertices(self, state: State) -> np.ndarray: ...
+
+
 class World:
     """Steps a Model frame by frame. Its arrays have a row for each body, in the Model's order."""
 
@@ -50,6 +60,7 @@ class World:
         if threads is not None and threads < 1:
             raise KilnError(f"Threads is {threads}; make it 1 or more")
         self.model = model
+        self.skins: list[Skin] = []
         longest = MAX_TICK if model.quality == "draft" and not model.tolerance else FINE_TICK
         self._ticks = math.ceil(1 / model.frame_rate / longest)
         tick = 1 / model.frame_rate / self._ticks
@@ -220,6 +231,11 @@ class World:
     @property
     def spins(self) -> np.ndarray:
         return self._column("spin")
+
+    @property
+    def vertices(self) -> dict[str, np.ndarray]:
+        """Of each mesh that changes shape, by its id, in the world."""
+        return {skin.id: skin.vertices(self._state) for skin in self.skins}
 
     @property
     def asleep(self) -> np.ndarray:
