@@ -18,6 +18,7 @@ from .clips import motion_paths, to_skeleton, to_texture
 from .collider_checks import fix
 from .colliders import make_editable, measure, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
+from .destruction import fracture, glue, pieces_of, remove_pieces
 from .exporting import export, export_collection
 from .field_adoption import adopt_field
 from .findings import Finding
@@ -100,6 +101,8 @@ __all__ = [
     "find_body",
     "fit",
     "fix",
+    "fracture",
+    "glue",
     "import_file",
     "import_model",
     "is_stale",
@@ -118,6 +121,7 @@ __all__ = [
     "mirror_parts",
     "motion_paths",
     "needs_ground",
+    "pieces_of",
     "preset_material",
     "push_to_nla",
     "read_model",
@@ -125,6 +129,7 @@ __all__ = [
     "remove_fits",
     "remove_layer",
     "remove_physics",
+    "remove_pieces",
     "remove_take",
     "rename_take",
     "resize_part",

@@ -16,10 +16,12 @@ from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
 from ..read.colliders import PRIMITIVES
 from ..read.fits import fits_of, is_replaceable, made_by
+from ..read.glue import is_generated
 from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
 from ..write.covering import owners_in, uncover
+from ..write.pieces import delete_pieces
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen, editable
 from .fitting import remove_fits
@@ -91,8 +93,11 @@ def add_parts(
 
 
 def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
-    """Bodies get their own animation and start pose back. Only generated colliders are deleted."""
+    """Bodies get their own animation and start pose back. Only what Kiln made is deleted."""
     objects = editable(objects)
+    given = set(objects)
+    objects = [ob for ob in objects if _intact_form(ob) not in given]
+    delete_pieces(objects)
     if fitted := {ob for ob in objects if fits_of(ob)}:
         objects = [ob for ob in objects if not (is_replaceable(ob) and ob.parent in fitted)]
         remove_fits(list(fitted), scene=scene)
@@ -183,8 +188,18 @@ def _wholes(objects: list) -> list[bpy.types.Object]:
     given, wholes = set(objects), []
     for ob in objects:
         body = body_of(ob) if role_of(ob) == "PART" else None
+        if (intact := _intact_form(ob)) in given:
+            body = intact
         wholes.append(body if body and (body in given or made_by(ob)) else ob)
     return editable(dict.fromkeys(wholes))
+
+
+def _intact_form(ob: bpy.types.Object) -> bpy.types.Object | None:
+    """The intact form, if this is one of its generated pieces or their colliders."""
+    intact = ob
+    while intact and is_generated(intact):
+        intact = intact.parent
+    return None if intact == ob else intact
 
 
 def _has_geometry(ob: bpy.types.Object) -> bool:

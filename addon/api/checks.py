@@ -10,6 +10,7 @@ from ...physics_core.model import Model
 from ..properties.migrations import blocks_with_settings, current_version
 from ..read.animation import may_move, moves_itself
 from ..read.cast import Cast, body_of, can_be
+from ..read.glue import is_piece
 from ..read.scene import read_scene
 from ..read.shapes import subject
 from ..read.stage import staged
@@ -100,7 +101,7 @@ def _parts(scene: Scene, _: Model | None) -> Iterator[Finding]:
 def _left_behind(scene: Scene, _: Model | None) -> Iterator[Finding]:
     """Bodies that are seen in one place and collide in another."""
     for ob in Cast(scene).bodies:
-        if can_be(ob, "DYNAMIC"):
+        if can_be(ob, "DYNAMIC") or is_piece(ob):
             continue
         carrier = body_of(ob)
         while carrier and not can_be(carrier, "DYNAMIC"):

@@ -18,6 +18,7 @@ from ..read import transforms
 from ..read.cast import Cast, body_id, can_be
 from ..read.colliders import PRIMITIVES
 from ..read.fits import fits_of, is_replaceable, made_by
+from ..read.glue import is_generated
 from ..read.shapes import Piece, ShapeReader, subject
 from ..read.stage import staged
 from .arguments import Scene, editable
@@ -72,7 +73,7 @@ def faulty_shapes(scene: Scene, _: Model | None) -> Iterator[Finding]:
     with staged(scene, cast.objects, scene.frame_start) as stage:
         reader = ShapeReader(scene, stage.depsgraph, cast)
         for body, matrix in zip(cast.bodies, stage.matrices(cast.bodies), strict=True):
-            if not transforms.usable(matrix):
+            if not transforms.usable(matrix) or is_generated(body):
                 continue
             rotation, stretch = transforms.split(matrix)
             frame, dynamic = transforms.compose(rotation, matrix[:3, 3]), can_be(body, "DYNAMIC")

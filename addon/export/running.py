@@ -1,6 +1,6 @@
 """Runs an export: reads the scene once, and has the target's module write each file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib import import_module
@@ -17,15 +17,18 @@ from ...physics_core.formats.losses import Loss, Losses
 from ...physics_core.formats.names import FileNames
 from ...physics_core.formats.subsets import lists_of, split
 from ...physics_core.formats.targets import Target
-from ...physics_core.model import Model
+from ...physics_core.model import Glue, Model
+from ..properties.objects import role_of
 from ..read.cast import owners_by_id
+from ..read.glue import pieces_in
 from ..read.scene import read_scene
-from ..read.stage import evaluate, staged
+from ..read.stage import change, evaluate, staged
 from ..read.transforms import unit_scale
 from ..write.events import stored_events
 from ..write.switching import setup_shown
 from . import scope
 from .events import events_in, write_events
+from .forms import forms_of
 from .job import Job
 
 
@@ -56,11 +59,15 @@ def run(
     objects = list(scene.objects) if chosen is None else scope.with_belongings(scene, chosen)
     write, losses = import_module(f".{target.name}", __package__).write, Losses()
     evaluate(scene)
-    seen = set(scope.to_be_seen(objects))
     events = {take.uid: stored_events(take) for take in scene.kiln.takes if takes}
     with files.replacing_in(path.parent) as folder, ExitStack() as undo:
         undo.enter_context(setup_shown(scene))
         undo.callback(evaluate, scene)
+        for holder, pieces in pieces_in(objects).items():
+            for piece in pieces if role_of(holder) == "BODY" else ():
+                change(piece, "hide_render", holder.hide_render, undo)
+        evaluate(scene)
+        seen = set(scope.to_be_seen(objects))
         undo.enter_context(staged(scene, objects if each else list(seen), scene.frame_start))
         whole = _File(path.name.removesuffix(ending), objects, np.zeros(3))
         outputs = _assets_at_origin(scene, objects, undo) if each else [whole]
@@ -72,7 +79,7 @@ def run(
             models = parted(reading.model, [file.objects for file in outputs], owners, losses)
         if each and chosen is None:
             _note_strays(reading.model, models, losses)
-        for file, model in zip(outputs, models, strict=True):
+        for file, model in _in_forms(outputs, models, target, owners, losses):
             clips = _takes_of(scene, file.objects, target, losses) if takes else []
             own = events
             if model is not reading.model:
@@ -96,6 +103,21 @@ def run(
             if any(file.exists() and file.samefile(kept) for file in written):
                 raise KilnError(f'The export would write over "{kept}"; give it another name')
     return Export(written, tuple(losses))
+
+
+def _in_forms(
+    outputs: list[_File], models: list[Model], target: Target, owners: dict, losses: Losses
+) -> Iterator[tuple[_File, Model]]:
+    names = FileNames()
+    for file in outputs:
+        names.unique(file.stem)
+    for file, model in zip(outputs, models, strict=True):
+        if target.holds_kind(Glue):
+            yield file, model
+            continue
+        for suffix, objects, form in forms_of(file.objects, model, owners, losses):
+            stem = names.unique(file.stem + suffix) if suffix else file.stem
+            yield _File(stem, objects, file.origin), form
 
 
 def _assets_at_origin(scene: Scene, objects: list[Object], undo: ExitStack) -> list[_File]:

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 
 from ...physics_core.errors import KilnError
-from ..read.stage import evaluate, view_layer_of
+from ..read.stage import evaluate, staged, view_layer_of
 from ..write.switching import show_setup, show_take
 from .job import Job
 
@@ -50,7 +50,8 @@ def playing(job: Job, take: Any) -> Iterator[None]:
     last, frame = scene.kiln.last_take, scene.frame_current
     try:
         show_take(scene, take.uid, with_moved=False)
-        yield
+        with staged(scene, job.objects, frame):  # or what the take hides would stand still
+            yield
     finally:
         show_setup(scene)
         scene.kiln.last_take = last

@@ -11,6 +11,7 @@ from . import (
     checks,
     clips,
     colliders,
+    destruction,
     directing,
     exporting,
     files,
@@ -41,6 +42,7 @@ _MODULES = (
     files,
     exporting,
     colliders,
+    destruction,
     checks,
 )
 

@@ -9,6 +9,7 @@ from .fields import flag, integer, pointer, text
 from .fits import KilnFit, KilnRecipe, KilnSource
 from .forces import KilnFalloff, KilnForce
 from .freedoms import KilnSlide, KilnTurn
+from .glue import KilnFracture, KilnGlue
 from .joints import KilnJoint
 from .materials import KilnMaterial
 from .objects import KilnObject
@@ -42,6 +43,8 @@ _CLASSES = (
     KilnLimb,
     KilnRagdoll,
     *tools.CLASSES,
+    KilnFracture,
+    KilnGlue,
     KilnObject,
     KilnLayer,
     KilnScene,

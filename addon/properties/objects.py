@@ -6,6 +6,7 @@ from .bodies import KilnBody, KilnCollider
 from .fields import choice, collection, flag, pointer, text
 from .fits import KilnFit
 from .forces import KilnForce
+from .glue import KilnGlue
 from .joints import KilnJoint
 from .ragdolls import KilnLimb, KilnRagdoll
 from .takes import KilnSetup, KilnTakeEntry
@@ -45,6 +46,7 @@ class KilnObject(bpy.types.PropertyGroup):
     vehicle: pointer(KilnVehicle)
     mover: pointer(KilnMover)
     camera: pointer(KilnCamera)
+    glue: pointer(KilnGlue)
     takes: collection(KilnTakeEntry)
     setup: pointer(KilnSetup)
     fits: collection(KilnFit)

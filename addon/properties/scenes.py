@@ -6,6 +6,7 @@ from ...physics_core.model.limits import MAX_LAYERS
 from .clips import KilnClip, KilnVariations
 from .fields import choice, collection, flag, integer, number, pointer, text, vector
 from .fits import KilnRecipe
+from .glue import KilnFracture
 from .materials import material_pointer
 from .takes import KilnTake
 
@@ -45,6 +46,7 @@ class KilnScene(bpy.types.PropertyGroup):
         min=0,
     )
 
+    fracture: pointer(KilnFracture)  # for the next one
     clip: pointer(KilnClip)
     variations: pointer(KilnVariations)
 

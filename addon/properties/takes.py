@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 from .clips import KilnSpread
-from .fields import collection, flag, integer, number, pointer, text, vector
+from .fields import collection, flag, flags, integer, number, pointer, text, vector
 
 _POSE = (0.0,) * 10  # location (3), rotation in the owner's mode (4), scale (3)
 _MATRIX = (0.0,) * 16
@@ -64,6 +64,7 @@ class KilnTakeEntry(bpy.types.PropertyGroup):
     body: text("Body")  # its id in the Clip; empty on an armature that only holds baked bones
     first_pose: vector("First Pose", default=_POSE)
     keys_scale: flag("Keys Scale")
+    keys_hiding: flag("Keys Hiding")  # to swap an intact form for its pieces
     kept: flag("Kept")  # later bakes have it follow this take
     use_parent_inverse: flag("Use Parent Inverse")
     parent_inverse: vector("Parent Inverse", default=_MATRIX)
@@ -84,6 +85,7 @@ class KilnSetup(bpy.types.PropertyGroup):
     pose: vector("Start Pose", default=_POSE)
     rotation_mode: text("Rotation Mode")
     parent_inverse: vector("Parent Inverse", default=_MATRIX)
+    hidden: flags("Hidden", "In viewports, and in renders", (False, False))
     moved: flag("Moved")  # off its first pose, and so out of the shown take
     switches: collection(KilnSwitch)
 

@@ -14,6 +14,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..properties.glue import STRENGTH
 from ..properties.joints import WAYS_OF
 from ..properties.objects import GROUPS_OF, role_of, take_on
 from ..properties.ragdolls import limbs_of
@@ -245,6 +246,7 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
         _add_pose(facts, bone, bone.path_from_id() + ".")
     for tool in tools_of(ob):
         facts.add_struct(getattr(ob.kiln, tool))
+    _add_glue(facts, ob)
     if (role := role_of(ob)) == "RAGDOLL":
         _add_ragdoll(facts, ob)
     elif role != "NONE":
@@ -254,6 +256,14 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
             _add_ways(facts, ob.kiln.joint, "kiln.joint.")
         for name in ("along", "across") if role == "FORCE" else ():
             facts.add_settings(getattr(ob.kiln.force, name), f"kiln.force.{name}.")
+
+
+def _add_glue(facts: _Facts, ob: bpy.types.Object) -> None:
+    """An Empty with no role can hold pieces too. Defaults are left out, as in `_scene`."""
+    if ob.is_property_set("kiln"):
+        glue = ob.kiln.glue
+        if (own := (glue.is_piece, glue.strength, glue.anchored)) != (False, STRENGTH, False):
+            facts.values.append(own)
 
 
 def _add_ragdoll(facts: _Facts, armature: bpy.types.Object) -> None:

@@ -11,6 +11,7 @@ from ...physics_core.model.bodies import DEFAULT_LAYER
 from .bodies import BodyReader
 from .cast import Cast
 from .forces import ForcesReader
+from .glue import read_glues
 from .joints import JointsReader
 from .materials import DEFAULT_MATERIAL
 from .ragdolls import RagdollReader
@@ -54,6 +55,7 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         puppets = tuple(ragdoll.read(samples) for ragdoll in ragdolls)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):
         gravity = samples.track([tuple(map(typed, value)) for value in keyed])
+    glues = read_glues(reader.bodies)
     bodies = [*reader.bodies.values(), *reader.instances]
     bodies += [body for ragdoll in ragdolls for body in ragdoll.bodies]
     joints += tuple(joint for ragdoll in ragdolls for joint in ragdoll.joints)
@@ -68,6 +70,7 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         forces=forces,
         triggers=triggers,
         releases=releases,
+        glues=glues,
     )
     return Reading(tools.complete(model, samples), tuple(reader.warnings), puppets)
 

@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..properties.objects import role_of
-from .animation import own_curves
+from ..properties.objects import role_of, take_on
+from .animation import own_curves, slot_curves
 from .cast import instanced_collection, may_instance
 
 
@@ -80,7 +80,8 @@ def _reveal(scene: bpy.types.Scene, objects: list, undo: ExitStack) -> None:
         if block.hide_viewport:
             change(block, "hide_viewport", False, undo)
     for ob in objects:
-        for curve in own_curves(ob):
+        data = ob.animation_data if take_on(ob) else None
+        for curve in own_curves(ob) + (slot_curves(data.action, data.action_slot) if data else []):
             if curve.data_path == "hide_viewport" and not curve.mute:
                 change(curve, "mute", True, undo)
     for ob in makers:  # a closed eye hides their instances too

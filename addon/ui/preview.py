@@ -35,8 +35,9 @@ class Solids:
         from ...physics_core.model.surfaces import surface  # slow to import
 
         users: dict[Shape, list[int]] = {}
+        intact = {glue.intact for glue in model.glues}
         for i, body in enumerate(model.bodies):
-            if body.type != "fixed":
+            if body.type != "fixed" and body.id not in intact:
                 users.setdefault(body.shape, []).append(i)
         surfaces = {shape: surface(shape, _SIDES) for shape in users}
         left = MOST_TRIANGLES

@@ -53,10 +53,14 @@ def out_of_sight(part: Object) -> None:
 
 
 def link_beside(ob: Object, other: Object, scene: bpy.types.Scene) -> None:
-    homes = [c for c in other.users_collection if c.is_editable and not c.override_library]
-    rigid = scene.rigidbody_world and scene.rigidbody_world.collection
-    for collection in [home for home in homes if home != rigid] or [scene.collection]:
+    for collection in homes_of(other, scene):
         collection.objects.link(ob)
+
+
+def homes_of(ob: Object, scene: bpy.types.Scene) -> list[bpy.types.Collection]:
+    homes = [c for c in ob.users_collection if c.is_editable and not c.override_library]
+    rigid = scene.rigidbody_world and scene.rigidbody_world.collection
+    return [home for home in homes if home != rigid] or [scene.collection]
 
 
 def place(part: Object, child: Child, stretch: np.ndarray, unit: float) -> None:

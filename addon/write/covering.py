@@ -11,6 +11,8 @@ from ..read.animation import DELTAS, ROTATIONS, channelbag, curves_digest, setti
 from .channels import Owner, get_pose, path_to, set_pose
 from .curves import own_channelbag, replace_curves
 
+HIDING = ("hide_viewport", "hide_render")
+
 
 def owners_in(ob: bpy.types.Object) -> list[Owner]:
     """The object and those of its bones that Kiln stores anything on."""
@@ -33,6 +35,8 @@ def cover(ob: bpy.types.Object, uid: str, slot: bpy.types.ActionSlot) -> None:
             owner.kiln.setup.take = uid
             if entry.body:
                 _cover_pose(owner, entry)
+            if entry.keys_hiding:
+                ob.kiln.setup.hidden = ob.hide_viewport, ob.hide_render
     _cover_animation(ob, slot)
 
 
@@ -42,7 +46,11 @@ def uncover(ob: bpy.types.Object, keep_pose: bool = False) -> None:
         if uid := take_on(owner):
             if not keep_pose:
                 restore_pose(owner, uid)
-            setup = owner.kiln.setup
+            setup, entry = owner.kiln.setup, owner.kiln.takes.get(uid)
+            for name, hidden in zip(HIDING, setup.hidden, strict=True):
+                # Setting one has Blender go over every collection.
+                if entry and entry.keys_hiding and getattr(ob, name) != hidden:
+                    setattr(ob, name, hidden)
             for switch in setup.switches:
                 _switch_back(owner, switch)
             setup.switches.clear()
@@ -111,7 +119,7 @@ def _replace_solo(tracks: Any, setup: Any) -> None:
 
 
 def _baked_paths(ob: bpy.types.Object, uid: str) -> set[str]:
-    paths = set()
+    paths = set(HIDING if ob.kiln.takes[uid].keys_hiding else ())
     for owner in owners_in(ob):
         if (entry := owner.kiln.takes.get(uid)) and entry.body:
             names = ["location", *ROTATIONS, *DELTAS] + ["scale"] * entry.keys_scale

@@ -35,6 +35,7 @@ from ..read.tracks import frame_rate
 from .colliders import out_of_sight
 from .curves import CONSTANT, LINEAR, add_curves, own_channelbag
 from .fixtures import Tools, import_fixtures
+from .glue import add_glue
 from .importing_tools import import_tools
 from .joints import import_joint
 from .layers import layer_bits
@@ -101,6 +102,8 @@ class _Importer:
         tools = Tools(self._collection, self._unit, *helpers, self._warnings)
         import_fixtures(model, objects, tools)
         import_tools(model, objects, tools)
+        for glue in model.glues:
+            add_glue(glue, objects, self._collection)
         if self._takes_settings:
             self._set_scene()
         if ground:

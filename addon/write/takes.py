@@ -20,6 +20,7 @@ from .events import store_events
 from .motions import Motion, motions_of
 from .reducing import Reduction, reduced
 from .spaces import Spaces
+from .swapping import key_swaps
 from .switching import setup_shown, show_setup, show_take, take_with
 
 
@@ -59,6 +60,7 @@ def write_take(
         try:
             notes += _write_keys(scene, clip, columns, name, uid, reduction) if columns else []
             _write_meshes(scene, clip, owners, name, uid)
+            key_swaps(scene, clip, name, uid)
             _record(scene, clip, name, uid, inputs)
             show_take(scene, uid)
         except BaseException:

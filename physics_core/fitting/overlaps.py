@@ -20,7 +20,8 @@ DEPTH = 0.01  # of a part's narrowest extent: what is shallower than this only t
 
 def starting_overlaps(model: Model) -> Iterator[tuple[Body, Body]]:
     """Pairs that collide and that overlap on the first frame; the first of each is dynamic."""
-    bodies = model.bodies
+    intact = {glue.intact for glue in model.glues}  # its pieces collide in its place
+    bodies = [body for body in model.bodies if body.id not in intact]
     if len(bodies) < 2:
         return
     skins = cache(_skins)
@@ -29,6 +30,7 @@ def starting_overlaps(model: Model) -> Iterator[tuple[Body, Body]]:
     places = np.array([samples(body.position)[0] for body in bodies])
     dynamic = np.array([samples(body.type)[0] == "dynamic" for body in bodies])
     exempt = {frozenset((j.body_a, j.body_b)) for j in model.joints if not j.collide}
+    glues = {name: glue for glue in model.glues for name in glue.pieces}
 
     def enters(a: int, b: int) -> bool:
         """Whether b reaches into a convex part of a."""
@@ -56,6 +58,8 @@ def starting_overlaps(model: Model) -> Iterator[tuple[Body, Body]]:
     reach = np.einsum("nij,nj->ni", abs(turns), halves) - DEPTH * halves.min(axis=1, keepdims=True)
     for a, b in _near_pairs(middles - reach, middles + reach, dynamic):
         one, other = bodies[a], bodies[b]
+        if one.id in glues and glues[one.id] is glues.get(other.id):
+            continue
         if frozenset((one.id, other.id)) in exempt or not (_sees(one, other) and _sees(other, one)):
             continue
         if enters(a, b) or (not cores(one.shape) and enters(b, a)):

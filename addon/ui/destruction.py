@@ -1,0 +1,41 @@
+"""The panel that fractures and glues."""
+
+import bpy
+from bpy.types import Context, UILayout
+
+from .. import api
+from ..operators.base import counted
+from ..operators.destruction import KILN_OT_fracture
+from ..operators.jobs import progress_of
+from ..read.glue import is_piece
+from .layout import Folded, paragraph, progress_bar
+
+
+class KILN_PT_destruction(Folded, bpy.types.Panel):
+    bl_label = "Destruction"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        settings = context.scene.kiln.fracture
+        for name in "pattern", "pieces", "seed", "inside":
+            layout.prop(settings, name)
+        if settings.pattern in ("IMPACT", "RADIAL"):
+            paragraph(layout, "Put the 3D cursor where it is hit.", "CURSOR")
+        row = layout.row(align=True)
+        if progress := progress_of(KILN_OT_fracture):
+            progress_bar(row, *progress)
+        else:
+            row.operator("kiln.fracture", icon="MOD_EXPLODE")
+            row.operator("kiln.glue", icon="LINKED")
+
+        ob = context.object
+        holder = ob.parent if ob and is_piece(ob) else ob
+        if holder and (pieces := api.pieces_of(holder)):
+            box = layout.box()
+            header = box.row()
+            header.label(text=f"{holder.name}: {counted(len(pieces), 'piece')}", translate=False)
+            header.operator("kiln.remove_pieces", text="", icon="X", emboss=False)
+            box.prop(holder.kiln.glue, "strength")
+            box.prop(holder.kiln.glue, "anchored")
+
+
+CLASSES = (KILN_PT_destruction,)
