@@ -1,6 +1,8 @@
-"""Loads every kernel before a bake, so that the wait for the compiler can be shown."""
+"""Loads the solver before a bake, and shows any wait for the compiler."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
 
 from numba.core import event
 
@@ -8,22 +10,37 @@ from ..model import BallJoint, Body, Box, Model, Sphere
 from .native.jit import KERNELS
 from .world import World
 
+# Every scene needs the kernels of these packages. The rest are compiled when they are first used.
+_SOLVER = tuple(f"{__package__}.{name}." for name in ("collision", "dynamics", "islands"))
+
+
+def solver_kernels() -> list[Any]:
+    return [kernel for kernel in KERNELS if kernel.__module__.startswith(_SOLVER)]
+
 
 class _Reporter(event.Listener):
     def __init__(self, progress: Callable[[str, float], None]) -> None:
         self._progress = progress
 
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"] in KERNELS:
-            ready = sum(bool(kernel.signatures) for kernel in KERNELS)
-            self._progress("Compiling the solver (only once)…", ready / len(KERNELS))
+        if (kernel := started.data["dispatcher"]) not in KERNELS:
+            return
+        if kernel in (kernels := solver_kernels()):
+            ready = sum(bool(each.signatures) for each in kernels)
+            self._progress("Compiling the solver (only once)…", ready / len(kernels))
+        else:
+            self._progress("Compiling for this kind of scene (only once)…", 0.0)
 
     def on_end(self, ended: event.Event) -> None:
         pass
 
 
+def compiling_shown(progress: Callable[[str, float], None]) -> AbstractContextManager:
+    return event.install_listener("numba:compile", _Reporter(progress))
+
+
 def warm_up(progress: Callable[[str, float], None]) -> None:
-    if all(kernel.signatures for kernel in KERNELS):
+    if all(kernel.signatures for kernel in solver_kernels()):
         return
     progress("Loading the solver…", 0.0)
     bodies = (
@@ -31,5 +48,5 @@ def warm_up(progress: Callable[[str, float], None]) -> None:
         Body("swinging", Sphere(0.5), position=(0, 0, 1)),
         Body("sleeping", Sphere(0.5), position=(0, 1, 1), start_asleep=True),
     )
-    with event.install_listener("numba:compile", _Reporter(progress)):
+    with compiling_shown(progress):
         World(Model(bodies, (BallJoint("joint", None, "swinging"),)), threads=1).step()

@@ -193,7 +193,8 @@ class Queries:
         middles = np.einsum("nij,nj->ni", turns, roots["upper"] + roots["lower"]) / 2
         halves = np.einsum("nij,nj->ni", abs(turns), roots["upper"] - roots["lower"]) / 2
         middles += targets["origin"]
-        self._tree = tree.build(middles - halves, middles + halves)
+        # In any other order, the tree's kernels would be compiled a second time.
+        self._tree = tree.build(*map(np.ascontiguousarray, (middles - halves, middles + halves)))
 
     def _filter(self, layers: Names | None, ignore: Names) -> None:
         seen = self._targets["seen"]

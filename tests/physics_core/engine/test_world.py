@@ -6,6 +6,7 @@ from kiln.physics_core.clips import bake
 from kiln.physics_core.clips.baking import prepare
 from kiln.physics_core.engine import World
 from kiln.physics_core.engine.native.jit import KERNELS
+from kiln.physics_core.engine.warm_up import solver_kernels
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.formats import kiln_json
 from kiln.physics_core.model import (
@@ -78,10 +79,15 @@ def test_a_far_away_island_changes_nothing(lab):
 
 def test_preparing_compiles_all_that_a_bake_needs(lab):
     prepare()
-    kernels = [kernel for kernel in KERNELS if ".queries." not in kernel.__module__]  # on demand
-    assert all(kernel.signatures for kernel in kernels)
+    assert all(kernel.signatures for kernel in solver_kernels())
+    loaded = [len(kernel.signatures) for kernel in KERNELS]
     busy(lab, 30).bake(1)
-    assert [kernel.__name__ for kernel in kernels if len(kernel.signatures) != 1] == []
+    assert [len(kernel.signatures) for kernel in KERNELS] == loaded
+
+    queries = World(lab.model(1)).queries  # which brings kernels of its own, and shares some
+    queries.cast_ray((0, 0, 9), (0, 0, 0))
+    assert [kernel.__name__ for kernel in solver_kernels() if len(kernel.signatures) != 1] == []
+    prepare(lambda text, share: pytest.fail(text))
 
 
 def test_a_body_with_hundreds_of_contacts_carries_them_all(lab):
