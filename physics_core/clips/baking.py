@@ -66,6 +66,7 @@ def bake(
     script can apply forces and alter contacts; no Memory is then used.
     """
     from ..engine import World
+    from ..engine.warm_up import compiling_shown
 
     timing, progress = timing or Timing(), progress or _quietly
     moving = np.flatnonzero([body.ever_dynamic for body in model.bodies])
@@ -87,7 +88,8 @@ def bake(
         frame = min(schedule.frame_of(row), schedule.last)
         text = f"Simulating frame {frame} of {schedule.last}"
         progress(text if frame >= model.frame_start else "Pre-rolling", row / rows)
-        recording.step(step)
+        with compiling_shown(progress):
+            recording.step(step)
         if watch and watch(Glimpse(frame, world.positions, world.rotations)):
             break
 
@@ -97,7 +99,8 @@ def bake(
         clip = replace(clip, warnings=(note, *clip.warnings), stopped=True)
     elif timing.loop:
         clip = looped(clip, model, timing)
-    clip = with_cameras(clip, model, progress)
+    with compiling_shown(progress):
+        clip = with_cameras(clip, model, progress)
     return replace(clip, seconds=time.perf_counter() - started, resumed=resumed)
 
 

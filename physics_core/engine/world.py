@@ -126,6 +126,8 @@ class World:
         impacts = log.take_impacts(state, tick)
         if self._can_break:
             log.note_breaks(state, self._setting)
+        for actor in acting:
+            actor.follow(state)
         if start is not None:
             paths = paths_between(start, state.bodies, impacts, (state.tick - 1) * tick, tick)
             if checkpoint and (hits := releases.hits_during(start, state, paths, impacts)):
@@ -139,8 +141,6 @@ class World:
                 )
             for watcher in self._watchers:
                 watcher.watch(start, state, paths)
-        for actor in acting:
-            actor.follow(self._state)
 
     def apply_force(self, body: str, force: ArrayLike, at: ArrayLike | None = None) -> None:
         """Pushes during the next step, on the point that is now `at`, or the center of mass."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model import Event
+from ...model import Event, Mover
 from ..animation import Animation
 from ..layout import ANIMATED
 from ..setting import Keyed, Setting
@@ -12,6 +12,7 @@ from .firing import due_tick
 from .log import note
 
 TOUCH = 1e-3  # of a waiting body's size: how far an animated one must come into it
+BRUSH = 5e-3  # of a character's size: how near it must come, since it stops short of a touch
 
 
 class Releases:
@@ -27,6 +28,8 @@ class Releases:
         groups: dict[str | int, int] = {}
         names = [body.group or row for row, body in enumerate(setting.model.bodies)]
         self._groups = np.array([groups.setdefault(name, len(groups)) for name in names])
+        walking = [setting.rows[f.body] for f in setting.model.forces if isinstance(f, Mover)]
+        self._walks = np.isin(np.arange(len(setting.rows)), walking)
         self.recall({})
 
     def recall(self, memory: dict) -> None:
@@ -81,7 +84,7 @@ class Releases:
         self, start: np.ndarray, end: np.ndarray, paths: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Rows and speeds. The solver has no pairs of two bodies that it cannot push."""
-        a = np.flatnonzero(end["motion"] == ANIMATED)[:, None]
+        a = np.flatnonzero((end["motion"] == ANIMATED) | self._walks)[:, None]
         b = np.flatnonzero(self._listening >= 0)[None]
         reach, layers, masks = start["radius"] + paths["speed"], start["layers"], start["mask"]
         near = np.linalg.norm(paths["start"][a] - paths["start"][b], axis=2) < reach[a] + reach[b]
@@ -92,7 +95,7 @@ class Releases:
         if not len(a):
             return b, np.zeros(0)
         sides = Movers.of(start, paths, a), Movers.of(start, paths, b)
-        levels = -TOUCH * start["size"][b]
+        levels = np.where(self._walks[a], BRUSH * start["size"][a], -TOUCH * start["size"][b])
         found = find_crossings(self._setting.shapes, *sides, start["size"][b], levels)[1]
         return b[found.pairs[found.entering]], found.speeds[found.entering] / self._setting.tick
 

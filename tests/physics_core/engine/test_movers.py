@@ -5,7 +5,18 @@ import pytest
 from kiln.physics_core.engine import World
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.geometry import quaternions
-from kiln.physics_core.model import Body, Box, Capsule, Mesh, Model, Mover, Plane, Track
+from kiln.physics_core.model import (
+    Body,
+    Box,
+    Capsule,
+    Mesh,
+    Model,
+    Mover,
+    Plane,
+    Release,
+    Track,
+    Trigger,
+)
 from kiln.physics_core.model.surfaces import surface
 
 HERO = Capsule(0.3, 1.2)
@@ -157,3 +168,22 @@ def test_it_is_never_inside_a_seeded_jumble(lab):
 def test_a_body_that_cannot_walk(hero, message):
     with pytest.raises(KilnError, match=f'Mover "walk": .*{message}'):
         Model([hero], forces=[Mover("walk", body="hero")])
+
+
+def test_it_sets_off_a_trigger_and_frees_a_body_that_waits():
+    hero = Body("hero", HERO, position=(0, 0, 0.9), mass=80)
+    crate = Body("crate", Box((1, 1, 1)), position=(4, 0, 0.5), mass=10)
+    model = Model(
+        [hero, crate, FLOOR],
+        forces=[Mover("walk", body="hero", target=Track([0, 2], [(0, 0, 0), (4, 0, 0)]))],
+        triggers=[Trigger("gate", Box((0.02, 9, 9)), position=(2, 0, 0))],
+        releases=[Release("wait", ["crate"], on_hit=True)],
+    )
+    world = World(model, threads=1)
+    while world.frame < 60:
+        world.step()
+    events = [event for event in world.events if event.source in ("gate", "wait")]
+    assert [event.kind for event in events] == ["enter", "leave", "release"]
+    assert [event.time for event in events[:2]] == pytest.approx([1.69 / 2, 2.31 / 2], abs=1e-3)
+    assert events[2].time == pytest.approx(3.2 / 2, abs=0.025)
+    assert world.positions[1, 0] > 4.7
