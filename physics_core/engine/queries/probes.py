@@ -131,3 +131,11 @@ def gaps_between(shapes: Shapes, pairs: np.ndarray, within: ArrayLike) -> np.nda
     search["only_first"] = True
     _measure(search, np.empty(1, HIT), shapes, pairs, gaps)
     return gaps
+
+
+def nearest_between(shapes: Shapes, pairs: np.ndarray, within: ArrayLike) -> np.ndarray:
+    """The same as a HIT on the first of the two, for each row whose gap is under `within`."""
+    search, hits = np.zeros(1, SEARCH), np.zeros(len(pairs) + 1, HIT)
+    search["only_first"] = True
+    _measure(search, hits, shapes, pairs, np.full(len(pairs), within, float))
+    return hits[: search["count"][0]]
