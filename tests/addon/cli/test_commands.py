@@ -3,9 +3,7 @@
 import json
 import os
 import re
-import shutil
 import signal
-import subprocess
 import sys
 from statistics import fmean
 
@@ -18,22 +16,6 @@ from kiln.physics_core.formats import kiln_json
 CUBE = "".join(f"v {x} {y} {z}\n" for x in (0, 1) for y in (2, 3) for z in (0, 1)) + "".join(
     f"f {face}\n" for face in ("1 2 4 3", "5 7 8 6", "1 5 6 2", "3 4 8 7", "1 3 7 5", "2 6 8 4")
 )
-
-
-@pytest.fixture
-def kiln(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    program = shutil.which("kiln", path=os.path.dirname(sys.executable))
-
-    def run(*arguments, status=0, **options):
-        done = subprocess.run(
-            [program, *arguments], capture_output=True, text=True, timeout=900, **options
-        )
-        assert done.returncode == status, done.stderr
-        assert "Traceback" not in done.stdout + done.stderr
-        return done
-
-    return run
 
 
 @pytest.fixture
