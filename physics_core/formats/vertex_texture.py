@@ -1,4 +1,4 @@
-"""A vertex animation texture, and its description. docs/game-clips.md gives the layout."""
+"""A vertex animation texture, and its description. docs/clips.md gives the layout."""
 
 import json
 from typing import Any
