@@ -21,6 +21,7 @@ from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
 from ..write.covering import owners_in, uncover
+from ..write.limbs import clear_limbs
 from ..write.pieces import delete_pieces
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen, editable
@@ -104,6 +105,8 @@ def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
     for ob in objects:
         if take_on(ob):
             uncover(ob)
+        if role_of(ob) == "RAGDOLL":
+            clear_limbs(ob)
         for owner in owners_in(ob):
             if owner.is_property_set("kiln"):
                 owner.property_unset("kiln")

@@ -12,12 +12,11 @@ from ...physics_core.fitting.ragdolls.ranges import learned
 from ...physics_core.geometry.sampling import diagonal
 from ..properties.objects import role_of
 from ..properties.ragdolls import limbs_of
-from ..properties.values import put_values, values_of
 from ..read.animation import slot_curves
 from ..read.limbs import Bone, about, holder_of, jointed, limb_tree, range_of, turns_of
 from ..read.shapes import subject
 from ..read.stage import staged
-from ..write.limbs import LIMB_GROUPS, euler, packed, write_range
+from ..write.limbs import euler, packed, put_settings, settings_of, write_range
 from ..write.switching import setup_shown
 from .arguments import Scene
 from .limb_places import limb_middle
@@ -49,6 +48,7 @@ def set_limbs(
             raise KilnError(f"{about(bone)} is the root, so there is no limb to fold it into")
     before, mass = _carried(armature), armature.kiln.ragdoll.mass
     stored = {bone: settings_of(bone) for bone in before if bone not in folded}
+    pinned = {bone for bone in stored if bone.kiln_pin}
     kept = {bone.name for bone in (*stored, *added)}
     others = set(armature.pose.bones.keys()) - kept
     add_ragdoll(armature, mass, keep=kept, fold=others, scene=scene)
@@ -59,7 +59,8 @@ def set_limbs(
                 fitted = settings_of(bone)
                 values["limb"]["pads"] = fitted["limb"]["pads"]
                 values["body"]["mass"] = fitted["body"]["mass"]
-            put_values(bone.kiln, values)
+            put_settings(bone, values)
+            bone.kiln_pin = bone in pinned
     armature.kiln.ragdoll.mass = mass
     return measure_ragdoll(armature, scene=scene)
 
@@ -100,12 +101,8 @@ def add_pin(ob: bpy.types.Object, bone: str, *, scene: Scene | None = None) -> b
     empty = bpy.data.objects.new(f"{limb.name} Pin", None)
     empty.location, empty.empty_display_type, empty.empty_display_size = middle, "SPHERE", size / 2
     scene.collection.objects.link(empty)
-    limb.kiln.limb.pin, limb.kiln.limb.pin_target = True, empty
+    limb.kiln_pin, limb.kiln.limb.pin_target = True, empty
     return empty
-
-
-def settings_of(bone: Bone, with_links: bool = True) -> dict:
-    return {name: values_of(getattr(bone.kiln, name), with_links) for name in LIMB_GROUPS}
 
 
 def mirror_limbs(ob: bpy.types.Object, bones: Names) -> list[str]:
@@ -192,10 +189,8 @@ def _mirror(bone: Bone, twin: Bone, reflection: np.ndarray) -> None:
     own, other = (np.array(each.bone.matrix_local)[:3, :3] for each in (bone, twin))
     across = other.T @ reflection @ own
     values, limb = settings_of(bone), twin.kiln.limb
-    values["limb"] |= {
-        name: getattr(limb, name) for name in ("holder", "part", "pin", "pin_target")
-    }
-    put_values(twin.kiln, values)
+    values["limb"] |= {name: getattr(limb, name) for name in ("holder", "part", "pin_target")}
+    put_settings(twin, values)
     limb, joint = twin.kiln.limb, twin.kiln.joint
 
     def flipped(before: np.ndarray, angles: Iterable[float], after: np.ndarray) -> Euler:

@@ -25,9 +25,8 @@ from ..properties.values import put_values, read_values, values_of
 from ..read.limbs import Bone, joint_axes, range_of
 from ..read.rigs import read_rig
 from ..read.shapes import subject
-from ..write.limbs import LIMB_GROUPS, euler, write_range
+from ..write.limbs import LIMB_GROUPS, euler, put_settings, settings_of, write_range
 from .arguments import Scene
-from .limbs import settings_of
 from .ragdolls import RagdollReport, add_ragdoll, armature_in, measure_ragdoll, ragdoll_of
 
 ENDING = ".ragdoll.json"
@@ -129,7 +128,8 @@ def _read(document: Item) -> tuple[dict[str, Any], list[_Limb], tuple[str, ...]]
 
     limbs = []
     for item in document["limbs"]:
-        values = {name: group(item, name) for name in LIMB_GROUPS}
+        values: dict[str, Any] = {name: group(item, name) for name in LIMB_GROUPS}
+        values["strength"] = item["strength"].read(checks.between(0, 1), 1.0)
         item["body"]["mass"].read(checks.positive)
         limbs.append(
             _Limb(
@@ -152,7 +152,7 @@ def _apply(bone: Bone, limb: _Limb, usual: Range | None, shapes: bool) -> None:
     kept = {name: own.get(name, "") for name in ("holder", "part")}
     if not shapes:
         kept["pads"] = own["pads"]
-    put_values(bone.kiln, limb.values | {"limb": limb.values["limb"] | kept})
+    put_settings(bone, limb.values | {"limb": limb.values["limb"] | kept})
     if not (usual and limb.usual):
         return
     axes = usual.axes @ np.array(Euler(limb.lean).to_matrix())

@@ -13,7 +13,7 @@ from .glue import KilnFracture, KilnGlue
 from .joints import KilnJoint
 from .materials import KilnMaterial
 from .objects import KilnObject
-from .ragdolls import KilnLimb, KilnPad, KilnRagdoll
+from .ragdolls import BONE_SETTINGS, KilnLimb, KilnPad, KilnRagdoll
 from .scenes import KilnLayer, KilnScene
 from .takes import KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
 from .triggers import KilnRelease, KilnTrigger
@@ -55,6 +55,7 @@ _ATTACHED = (
     (bpy.types.Scene, "kiln", pointer(KilnScene)),
     (bpy.types.Object, "kiln", pointer(KilnObject)),
     (bpy.types.PoseBone, "kiln", pointer(KilnObject)),
+    *((bpy.types.PoseBone, name, setting) for name, setting in BONE_SETTINGS.items()),
     (bpy.types.Collection, "kiln", pointer(KilnCollection)),
     (bpy.types.Material, "kiln", pointer(KilnMaterial)),
     (bpy.types.Scene, "kiln_version", _VERSION),

@@ -19,6 +19,14 @@ HAND_OVERS = [
 ]
 _SHARE: dict = {"min": 0.0, "max": 1.0, "subtype": "FACTOR"}
 
+# On the pose bone itself, since Blender's buttons cannot key what lies in a group on a bone.
+BONE_SETTINGS = {
+    "kiln_strength": number(
+        "Strength", "This limb's share of the ragdoll's strength", 1.0, keyable=True, **_SHARE
+    ),
+    "kiln_pin": flag("Pin", "Hold the limb's middle where its animation has it", keyable=True),
+}
+
 
 def limbs_of(armature: bpy.types.Object) -> list[bpy.types.PoseBone]:
     """The bones that are bodies."""
@@ -54,10 +62,6 @@ class KilnLimb(bpy.types.PropertyGroup):
     joint_axes: vector(
         "Joint Axes", "In the bone's space. Z is a hinge's axis or a cone's middle", subtype="EULER"
     )
-    strength: number(
-        "Strength", "This limb's share of the ragdoll's strength", 1.0, keyable=True, **_SHARE
-    )
-    pin: flag("Pin", "Hold the limb's middle where its animation has it", keyable=True)
     pin_target: pointer(bpy.types.Object, "Pin To", "Drag the limb to this object instead")
 
 

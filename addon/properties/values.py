@@ -8,7 +8,13 @@ import bpy
 from ...physics_core.formats.json_text import Item
 from ...physics_core.model import values as checks
 
-_CHECKS = {"BOOLEAN": checks.flag, "INT": checks.integer, "FLOAT": checks.number}
+
+def _int32(value: Any) -> int:
+    checks.between(-(2**31), 2**31 - 1)(value)
+    return checks.integer(value)
+
+
+_CHECKS = {"BOOLEAN": checks.flag, "INT": _int32, "FLOAT": checks.number}
 
 
 def values_of(group: Any, with_links: bool = True) -> dict[str, Any]:

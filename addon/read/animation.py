@@ -13,7 +13,7 @@ from ..properties.objects import take_on
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
 DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 _TRANSFORMS = frozenset({"location", "scale", "rotation_mode", *ROTATIONS, *DELTAS})
-_SETTING = re.compile(r'(pose\.bones\[".*"\]\.)?kiln\.')
+_SETTING = re.compile(r'(pose\.bones\[".*"\]\.)?kiln[._]')
 
 
 def rotation_path(mode: str) -> str:

@@ -17,7 +17,7 @@ import numpy as np
 from ..properties.glue import STRENGTH
 from ..properties.joints import WAYS_OF
 from ..properties.objects import GROUPS_OF, role_of, take_on
-from ..properties.ragdolls import limbs_of
+from ..properties.ragdolls import BONE_SETTINGS, limbs_of
 from ..properties.tools import tools_of, uses
 from . import animation
 from .cast import holds_physics, instanced_collection
@@ -280,6 +280,8 @@ def _add_ragdoll(facts: _Facts, armature: bpy.types.Object) -> None:
             facts.add_settings(getattr(bone.kiln, group), f"{path}{group}.")
         _add_ways(facts, bone.kiln.joint, f"{path}joint.")
         facts.add_struct(bone.kiln.limb)
+        for name in BONE_SETTINGS:
+            facts.add(getattr(bone, name), f"{bone.path_from_id()}.{name}")
 
 
 def _add_ways(facts: _Facts, joint: Any, path: str) -> None:

@@ -19,15 +19,23 @@ from .transforms import typed
 
 
 class JointReader:
-    """Reads one `kiln.joint`. Without `samples`, every value is the current frame's."""
+    """Reads one `kiln.joint`. Without `samples`, every value is the current frame's.
+
+    One on a bone needs its data `path`, which Blender cannot tell.
+    """
 
     def __init__(
-        self, settings: Any, unit: float, mirrored: bool = False, samples: Samples | None = None
+        self,
+        settings: Any,
+        unit: float,
+        mirrored: bool = False,
+        samples: Samples | None = None,
+        path: str = "",
     ) -> None:
         self.settings, self._unit, self._mirrored = settings, unit, mirrored
         self._samples = samples
         self._keyed = samples.settings.get(settings.id_data, {}) if samples else {}
-        self._prefix = f"{settings.path_from_id()}." if self._keyed else ""
+        self._prefix = f"{path or settings.path_from_id()}." if self._keyed else ""
 
     def joint(
         self, id: str, ends: tuple[str | None, str], frames: tuple[Pose, Pose], **given: Any

@@ -31,6 +31,10 @@ FLESH = Material("Flesh", friction=0.6, rolling_friction=0.05, surface="flesh")
 _BODY_NUMBERS = ("linear_damping", "angular_damping", "gravity_scale")
 
 
+def _path(owner: Any, name: str) -> str:
+    return name if owner == owner.id_data else f"{owner.path_from_id()}.{name}"
+
+
 class RagdollReader:
     """Takes the pose on the stage's frame; `read` then adds all that is animated."""
 
@@ -60,17 +64,17 @@ class RagdollReader:
         """Whether nothing but the first frame of its animation counts."""
         ragdoll = self.armature.kiln.ragdoll
         plain = (ragdoll.hand_over, ragdoll.strength, ragdoll.influence) == ("START", 0, 1)
-        loose = all(b.kiln.body.type == "DYNAMIC" and not b.kiln.limb.pin for b in self._limbs)
+        loose = all(b.kiln.body.type == "DYNAMIC" and not b.kiln_pin for b in self._limbs)
         return plain and loose and not any(map(is_setting, animated_paths(self.armature)))
 
     def read(self, samples: Samples) -> Puppet:
         armature, ragdoll = self.armature, self.armature.kiln.ragdoll
         self._samples, self._worlds = samples, samples.poses.get(armature, self._worlds)
         self._muscles = Muscles(frame_rate(self._scene), self._track)
-        influence = self._values(armature, "ragdoll.influence")
-        strengths = np.transpose([self._values(bone, "limb.strength") for bone in self._limbs])
-        strengths = strengths * self._values(armature, "ragdoll.strength")[:, None]
-        types = np.transpose([self._values(bone, "body.type") for bone in self._limbs])
+        influence = self._values(armature, "kiln.ragdoll.influence")
+        strengths = np.transpose([self._values(bone, "kiln_strength") for bone in self._limbs])
+        strengths = strengths * self._values(armature, "kiln.ragdoll.strength")[:, None]
+        types = np.transpose([self._values(bone, "kiln.body.type") for bone in self._limbs])
         waiting = influence == 0
         if ragdoll.hand_over == "FRAME":
             waiting |= np.array(samples.frames[: len(waiting)]) < ragdoll.frame
@@ -84,16 +88,16 @@ class RagdollReader:
         self._read_pins(poses)
         if ragdoll.hand_over == "HIT" and dynamic.any():
             ids = [body.id for body in self.bodies if body.ever_dynamic]
-            speed = self._track(self._values(armature, "ragdoll.hit_speed") * self._unit)
+            speed = self._track(self._values(armature, "kiln.ragdoll.hit_speed") * self._unit)
             self.releases.append(Release(body_id(armature), tuple(ids), min_speed=speed))
         return self._puppet(dynamic.any(axis=0), reference, influence, strengths)
 
     def _values(self, owner: Any, name: str) -> np.ndarray:
         """A setting on each frame that the pose is known for."""
         keyed = self._samples.settings.get(self.armature)
-        values = keyed and keyed.get(f"{owner.kiln.path_from_id()}.{name}")
+        values = keyed and keyed.get(_path(owner, name))
         count = 1 if values else len(self._worlds)
-        values = values or [attrgetter(name)(owner.kiln)]
+        values = values or [attrgetter(name)(owner)]
         return np.repeat([typed(v) if isinstance(v, float) else v for v in values], count, axis=0)
 
     def _track(self, values: np.ndarray) -> Any:
@@ -139,7 +143,7 @@ class RagdollReader:
             material = bone.kiln.collider.material or whole.collider.material
             numbers = {
                 name: (np.multiply if name == "gravity_scale" else np.add)(
-                    self._values(self.armature, f"body.{name}"), self._values(bone, f"body.{name}")
+                    *(self._values(owner, f"kiln.body.{name}") for owner in (self.armature, bone))
                 )
                 for name in _BODY_NUMBERS
             }
@@ -167,7 +171,7 @@ class RagdollReader:
     def _read_joints(self, poses: np.ndarray, strengths: np.ndarray, reference: int) -> None:
         limbs, muscles = self.bodies[:], self._muscles
         loads = loads_of(limbs, self._holders, poses[reference, :, :3])
-        stiffness = self._values(self.armature, "ragdoll.stiffness")
+        stiffness = self._values(self.armature, "kiln.ragdoll.stiffness")
         matrices = self._matrices(self._limbs)[reference]
         for i, holder in enumerate(self._holders):
             if holder >= 0:
@@ -197,12 +201,13 @@ class RagdollReader:
             # A forearm keeps the twist that it has, which no hinge could give it.
             sides[1] = sides[0] @ np.array(Matrix.Rotation(twist_of(posed), 4, "Z"))
         a, b = transforms.to_poses(transforms.relative(frames, sides), self._unit)
-        reader = JointReader(settings, self._unit, mirrored, self._samples)
+        path = _path(bone, "kiln.joint")
+        reader = JointReader(settings, self._unit, mirrored, self._samples, path)
         return reader.joint(body_id(bone), (body_id(holder), body_id(bone)), (a, b))
 
     def _read_pins(self, poses: np.ndarray) -> None:
         for i, bone in enumerate(self._limbs):
-            if not (on := self._values(bone, "limb.pin")).any():
+            if not (on := self._values(bone, "kiln_pin")).any():
                 continue
             limb, target = self.bodies[i], bone.kiln.limb.pin_target
             middle = middle_of(limb.shape)  # type: ignore[arg-type]

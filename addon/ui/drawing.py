@@ -142,7 +142,7 @@ def _add_ragdoll(drawing: Drawing, armature: Any) -> None:
         with suppress(KilnError):
             limb = bone.kiln.limb
             drawing.add(bone.kiln.body.type, outline_of(shape_of(bone)), [bone_matrix(bone)])
-            if limb.pin and limb.pin_target:
+            if bone.kiln_pin and limb.pin_target:
                 ends = [limb_middle(bone), limb.pin_target.matrix_world.translation]
                 drawing.add("JOINT", np.array([ends]), [np.eye(4)])
             # Blender 5 moved selection from the bone to the pose bone.

@@ -125,10 +125,10 @@ class KILN_PT_limb(Panel, bpy.types.Panel):
         layout.prop(bone.kiln.body, "mass")
         row = layout.row()
         row.active = bone.id_data.kiln.ragdoll.strength > 0
-        row.prop(limb, "strength")
+        row.prop(bone, "kiln_strength")
         layout.prop(bone.kiln.body, "angular_damping")
         row = layout.row(heading="Pin", align=True)
-        row.prop(limb, "pin", text="")
+        row.prop(bone, "kiln_pin", text="")
         row.prop(limb, "pin_target", text="", placeholder="In Place")
         row.operator("kiln.add_pin", text="", icon="ADD")
         row = layout.row(align=True)

@@ -11,6 +11,8 @@ from ...physics_core.fitting.ragdolls.generating import Ragdoll
 from ...physics_core.fitting.ragdolls.padding import core_of
 from ...physics_core.fitting.ragdolls.ranges import Range
 from ...physics_core.model import Child, Hull, Pose
+from ..properties.ragdolls import BONE_SETTINGS
+from ..properties.values import put_values, values_of
 from ..read.limbs import Bone, holder_of
 
 LIMB_GROUPS = ("body", "collider", "joint", "limb")
@@ -38,6 +40,19 @@ def clear_limbs(armature: bpy.types.Object) -> None:
         if bone.is_property_set("kiln"):
             for group in "role", *LIMB_GROUPS:  # but not its takes
                 bone.kiln.property_unset(group)
+        for name in BONE_SETTINGS:
+            bone.property_unset(name)
+
+
+def settings_of(bone: Bone, with_links: bool = True) -> dict:
+    """As plain values. Whether the limb is pinned belongs to a shot, so is left out."""
+    groups = {name: values_of(getattr(bone.kiln, name), with_links) for name in LIMB_GROUPS}
+    return groups | {"strength": bone.kiln_strength}
+
+
+def put_settings(bone: Bone, values: dict) -> None:
+    put_values(bone.kiln, {name: values[name] for name in LIMB_GROUPS})
+    bone.kiln_strength = values["strength"]
 
 
 def write_pads(bone: Bone, shapes: Iterable[Child]) -> None:

@@ -8,6 +8,7 @@ from .skeleton import Skeleton
 
 # The degrees of bend at rest that show a knee. Flesh is a less certain sign than the next joint.
 _KNEE, _LAST_KNEE = 2, 15
+_KEPT_BEND = 0.5  # of the bend at rest: a leg that is built crooked never lies straight
 
 
 def creature_joints(skeleton: Skeleton, bones: list[int]) -> dict[int, Range]:
@@ -35,7 +36,8 @@ def creature_joints(skeleton: Skeleton, bones: list[int]) -> dict[int, Range]:
         elif not is_paired(above[bone]):
             joints[bone] = cone(lower, 60, 30)
         elif bend > (_KNEE if onward or skeleton.reach(bone) > 0.1 else _LAST_KNEE):
-            joints[bone] = hinge(upper, lower, np.cross(upper, lower), min(bend + 90, 150))
+            axis = np.cross(upper, lower)
+            joints[bone] = hinge(upper, lower, axis, min(bend + 90, 150), _KEPT_BEND * bend)
         else:
             joints[bone] = cone(lower, 30, 15)
     return joints

@@ -7,7 +7,7 @@ import numpy as np
 from ...geometry import quaternions
 from ...geometry.sampling import unit
 
-_STRAIGHT = np.radians(2)  # a hinge stops this short of straight, so that it never bends backward
+_STRAIGHT = 2.0  # degrees: a hinge stops this short of straight, so that it never bends backward
 _ROOM = np.radians(5)  # between a limit and any pose that it must allow
 SIDEWAYS = np.radians(25)  # animation bends a hinge out of its plane by up to this
 _STILL = np.radians(2)  # a joint that turns less in all its clips has learned nothing
@@ -44,12 +44,15 @@ def cone(
     return Range(axes, (-np.radians(twist), np.radians(twist)), min(swing, np.pi), axes.T @ own)
 
 
-def hinge(upper: np.ndarray, lower: np.ndarray, axis: np.ndarray, most: float) -> Range:
-    """Bends `lower` counter-clockwise about `axis`, from in line with `upper` to `most` degrees."""
+def hinge(
+    upper: np.ndarray, lower: np.ndarray, axis: np.ndarray, most: float, least: float = 0.0
+) -> Range:
+    """Bends `lower` counter-clockwise about `axis`. In degrees, from in line with `upper`."""
     x = unit(lower)
     z = unit(axis - x * (axis @ x))
     bent = np.arctan2(np.cross(upper, x) @ z, upper @ x)
-    turn = min(_STRAIGHT - bent, 0.0), max(np.radians(most) - bent, _ROOM)
+    least = np.radians(max(least, _STRAIGHT))
+    turn = min(least - bent, 0.0), max(np.radians(most) - bent, _ROOM)
     return Range(np.c_[x, np.cross(z, x), z], turn)
 
 

@@ -86,11 +86,14 @@ class Skeleton:
         """Those that carry enough to be limbs, once the shorter ones are folded into them."""
         carried = {bone: [bone] for bone in self.bones}
         chosen: list[int] = []
+        tops = {top for pair in self.pairs() for top in pair}
         for bone in reversed(self.bones[1:]):
             points = self.points[np.isin(self.owners, carried[bone])]
             reach = np.linalg.norm(points - self.rig.heads[bone], axis=1)
             long = len(points) >= 12 and reach.max() > _LEAST_REACH * self.size
-            if long and not self._is_helper(bone) and not self._is_socket(bone, chosen):
+            # One side's legs may all start on one bone, as a spider's do: that is trunk.
+            girdle = bone in tops and sum(child in chosen for child in self.children[bone]) > 2
+            if long and not (girdle or self._is_helper(bone) or self._is_socket(bone, chosen)):
                 chosen.append(bone)
             else:
                 carried[self.parents[bone]] += carried[bone]
