@@ -107,7 +107,7 @@ def build() -> None:
         wave(rig, 150)
         api.add_ragdoll(rig)
     faller.kiln.ragdoll.hand_over = "HIT"
-    flincher.kiln.ragdoll.strength = 0.5
+    flincher.kiln.ragdoll.strength = 0.35
     throw("Ball", (0.06, 2.2, STEPS * RISE + 1.3), (0, -9, 1), 20)
     throw("Second Ball", (2.3, 0.3, 1.3), (0, -6, 1.5), 60)
     bpy.context.scene.frame_set(1)
