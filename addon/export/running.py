@@ -150,8 +150,11 @@ def _note_strays(whole: Model, parts: list[Model], losses: Losses) -> None:
 
 
 def _takes_of(scene: Scene, objects: list[Object], target: Target, losses: Losses) -> list[Any]:
-    uids = {entry.name for ob in objects if ob.is_property_set("kiln") for entry in ob.kiln.takes}
+    entries = [entry for ob in objects if ob.is_property_set("kiln") for entry in ob.kiln.takes]
+    uids = {entry.name for entry in entries}
     takes = [take for take in scene.kiln.takes if take.uid in uids]
+    if target.clips and (deformed := [e.id_data.name for e in entries if e.player]):
+        losses.add("Left out a take's mesh animation, since a clip holds only poses", *deformed)
     for take in takes:
         if not target.clips:
             losses.add("Left out a take", take.name)

@@ -11,6 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...physics_core.errors import KilnError, naming
+from ...physics_core.formats.losses import Loss
 from ...physics_core.geometry import quaternions
 from ...physics_core.model import (
     BallJoint,
@@ -44,6 +45,7 @@ from .meshes import new_mesh
 from .rotations import channel_values
 
 _SLAB = Compound((Child(Box((1000.0, 1000.0, 10.0)), Pose((0.0, 0.0, -5.0))),))
+_PLAIN_LIMBS = "Bodies that passed through each other, as a ragdoll's limbs may, now collide"
 _LAST_FRAME = 1_048_574  # Blender's
 
 
@@ -96,6 +98,8 @@ class _Importer:
         ground = next((b for b in model.bodies if self._is_ground(b) and b.id not in joined), None)
         bodies = {body.id: body for body in model.bodies if body is not ground}
         objects = {name: self._add_body(body) for name, body in bodies.items()}
+        if passing := [body.id for body in model.bodies if body.ignores or body.group]:
+            self._warnings.append(str(Loss(_PLAIN_LIMBS, tuple(passing))))
         for joint in model.joints:
             self._add_joint(joint, bodies, objects)
         helpers = self._set, self._by_frame, self._bits, self._mesh

@@ -30,6 +30,9 @@ from .losses import Losses, noun
 from .subsets import split
 from .targets import Target
 
+# The fields whose own names make no sense in a sentence.
+_SPOKEN = {"enabled": "switch", "ignores": "list of bodies to pass through"}
+
 
 def convert(model: Model, target: Target, losses: Losses) -> Model:
     """In the result, all that the target does not hold is gone or at its default, and only its
@@ -118,6 +121,9 @@ class _Converter:
 
     def _joint(self, joint: Joint, bodies: dict[str, Body]) -> Joint | None:
         notes: list[str] = []
+        if not samples(joint.enabled)[0] and "enabled" not in self._target.held_fields(type(joint)):
+            self._losses.add("Left out a joint that starts switched off", joint.id)
+            return None
         if not self._target.holds_kind(type(joint)) and self._target.holds_kind(SixAxisJoint):
             joint = stand_ins.as_six_axis(joint, notes.append) or joint
         if self._target.holds_kind(Spring) and "per_mass" not in self._held(Spring):
@@ -196,7 +202,7 @@ class _Converter:
 
 def _owned(kind: type, name: str) -> str:
     owner = "a joint" if issubclass(kind, Joint) else noun(kind)
-    return f"{owner}'s {name.replace('_', ' ')}"
+    return f"{owner}'s {_SPOKEN.get(name) or name.replace('_', ' ')}"
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
+from kiln.physics_core.clips import Deformation
 from kiln.physics_core.formats import kiln_json
 from kiln.physics_core.formats.catalog import TARGETS
 from kiln.physics_core.formats.gltf.document import load
@@ -145,3 +146,12 @@ def test_every_target_leaves_the_scene_as_it_was(yard, studio, tmp_path, target)
     before = state()
     assert len(api.export(tmp_path, target, each=True).files) >= 2
     assert state() == before and not api.is_stale(take)
+
+
+@pytest.mark.parametrize("target", [name for name, target in TARGETS.items() if target.clips])
+def test_a_takes_mesh_animation_is_listed(yard, studio, tmp_path, target):
+    corners = np.array([vertex.co for vertex in yard["Gate"].data.vertices], np.float32)
+    swelling = corners * np.linspace(1, 2, 25, dtype=np.float32)[:, None, None]
+    studio.fly(deformations=(Deformation("Gate", swelling),))
+    result = api.export(tmp_path / f"a{TARGETS[target].endings[0]}", target)
+    assert [loss.subjects for loss in result.losses if "mesh animation" in loss.what] == [("Gate",)]

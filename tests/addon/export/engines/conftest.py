@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,12 @@ class Motion:
 
 class MuJoCo:
     name = "MuJoCo"
+
+    def __init__(self):
+        import mujoco
+
+        # MuJoCo's own handler would write MUJOCO_LOG.TXT into the current folder.
+        mujoco.set_mju_user_warning(warnings.warn)
 
     def load(self, model, losses=None):
         import mujoco
