@@ -14,7 +14,7 @@ LAYERS = [
     ["physics_core.model"],
     ["physics_core.engine", "physics_core.fitting"],
     ["physics_core.clips"],
-    ["physics_core.formats"],
+    ["physics_core.formats", "physics_core.sound"],
     ["physics_core.worker"],
     ["addon.properties"],
     ["addon.read"],
@@ -29,6 +29,7 @@ DEPTHS = {part: depth for depth, row in enumerate(LAYERS) for part in row}
 LIBRARIES = {"numpy", "scipy", "numba", "llvmlite", "manifold3d", *sys.stdlib_module_names}
 LIBRARIES |= {"tqdm", "distributed"}  # for the `kiln` command
 BLENDER = {"bpy", "bpy_extras", "bl_ui", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
+BLENDER |= {"aud"}
 BLENDER |= {"io_scene_fbx", "io_scene_gltf2"}
 
 

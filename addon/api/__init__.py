@@ -43,6 +43,7 @@ from .models import (
 from .placing import Settlement, settle, start_settle, start_throw, throw
 from .profiles import load_profile, save_profile
 from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
+from .sound import Sounding, add_sample, make_sound, remove_sound, save_sound, start_sound
 from .swinging import swing
 from .takes import (
     edit_setup,
@@ -71,6 +72,7 @@ __all__ = [
     "RagdollReport",
     "Recipe",
     "Settlement",
+    "Sounding",
     "Variations",
     "add_bodies",
     "add_camera_collision",
@@ -84,6 +86,7 @@ __all__ = [
     "add_parts",
     "add_pin",
     "add_ragdoll",
+    "add_sample",
     "add_trigger",
     "add_vehicle",
     "adopt",
@@ -115,6 +118,7 @@ __all__ = [
     "learn_limits",
     "load_profile",
     "make_editable",
+    "make_sound",
     "measure",
     "measure_ragdoll",
     "mirror_limbs",
@@ -130,10 +134,12 @@ __all__ = [
     "remove_layer",
     "remove_physics",
     "remove_pieces",
+    "remove_sound",
     "remove_take",
     "rename_take",
     "resize_part",
     "save_profile",
+    "save_sound",
     "set_layers",
     "set_limbs",
     "set_material",
@@ -146,6 +152,7 @@ __all__ = [
     "stale_fits",
     "start_bake",
     "start_settle",
+    "start_sound",
     "start_throw",
     "start_variations",
     "swing",

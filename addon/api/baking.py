@@ -17,6 +17,7 @@ from ..write.switching import setup_shown, take_with
 from ..write.takes import unused_name
 from .arguments import Scene
 from .orders import Order, SpreadSettings
+from .sound import make_sound
 
 _POLL_SECONDS = 0.1
 
@@ -43,6 +44,9 @@ def bake(
             )
         )
     evaluate(scene)  # or the take's first evaluation would undo the caller's next move of a body
+    if scene.kiln.sound.with_bake:
+        for warning in make_sound(take, progress=progress).warnings:
+            take.warnings.add().text = warning
     return take
 
 

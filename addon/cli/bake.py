@@ -4,7 +4,7 @@ import argparse
 import re
 
 from ...physics_core import worker
-from . import variations
+from . import sound, variations
 from .command import Command, Task, number_type, progress_line
 
 LAST_FRAME = 1_048_574  # Blender's
@@ -51,7 +51,13 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="METRES",
         help="keep only the keys that this tolerance needs (default: every frame that moves)",
     )
+    sound.add_arguments(parser)
     variations.add_arguments(parser)
+
+
+def _check_call(options: argparse.Namespace) -> None:
+    sound.check_call(options)
+    variations.check_call(options)
 
 
 def _run(task: Task, options: argparse.Namespace) -> None:
@@ -80,6 +86,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     elif clip.use_reduce:
         task.warn("The file's Reduce Keys is switched off, since there is no --reduce")
     clip.use_reduce = bool(options.reduce)
+    wav = sound.prepare(task, options, scene)
     with progress_line() as progress:
         if options.variations:
             take = variations.run(task, options, progress)
@@ -97,7 +104,8 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         facts = {"distance": fault.distance, "body": fault.body, "frame": fault.frame}
         task.facts[name] = facts if fault.body else None
     assert task.target
-    save_blend(task.target)
+    with sound.made(task, take, wav):
+        save_blend(task.target)
     bodies = "1 body" if take.body_count == 1 else f"{take.body_count:,} bodies"
     print(
         f"{task.target}: {bodies}, frames {take.frame_start} to {take.frame_end}, "
@@ -111,5 +119,5 @@ COMMAND = Command(
     _add_arguments,
     (".blend",),
     head_start=lambda: worker.start("prepare"),
-    check_call=variations.check_call,
+    check_call=_check_call,
 )

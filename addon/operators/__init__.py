@@ -21,12 +21,14 @@ from . import (
     live,
     materials,
     ragdolls,
+    sound,
     takes,
     tools,
     world,
 )
 
 _MODULES = (
+    sound,
     tools,
     clips,
     directing,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context
 
@@ -37,6 +38,13 @@ class KILN_OT_bake(JobOperator):
         message = f'Baked {counted(take.body_count, "body", "bodies")} to "{take.name}"'
         if take.warnings:
             message += f", with {counted(len(take.warnings), 'warning')}"
+        if take.id_data.kiln.sound.with_bake and bpy.ops.kiln.make_sound.poll():
+            try:
+                bpy.ops.kiln.make_sound(
+                    "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
+                )
+            except RuntimeError as error:  # which is how Blender passes on an operator's message
+                self.report({"WARNING"}, str(error).strip().removeprefix("Error: "))
         return message
 
 

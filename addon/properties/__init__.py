@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import clips, migrations, tools
+from . import clips, migrations, sound, tools
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
 from .fields import flag, integer, pointer, text
@@ -30,6 +30,7 @@ _CLASSES = (
     KilnTrigger,
     KilnRelease,
     *clips.CLASSES,
+    *sound.CLASSES,
     KilnFault,
     KilnWarning,
     KilnTake,
@@ -62,6 +63,7 @@ _ATTACHED = (
     (bpy.types.Object, "kiln_version", _VERSION),
     (bpy.types.Material, "kiln_version", _VERSION),
     (bpy.types.Action, "kiln_take", text("Kiln Take", "The uid of the take that it belongs to")),
+    (bpy.types.Sound, "kiln_take", text("Kiln Take", "The uid of the take that it belongs to")),
     (bpy.types.Action, "kiln_digest", text("Kiln Digest", "Of its keys as they were baked")),
     (bpy.types.NodeTree, "kiln_take", text("Kiln Take", "The uid of the take that it plays")),
     (bpy.types.NodeTree, "kiln_replaces", flag("Kiln Replaces", "It has faces of its own")),

@@ -8,6 +8,7 @@ from .fields import choice, collection, flag, integer, number, pointer, text, ve
 from .fits import KilnRecipe
 from .glue import KilnFracture
 from .materials import material_pointer
+from .sound import KilnSound
 from .takes import KilnTake
 
 QUALITIES = [
@@ -48,6 +49,7 @@ class KilnScene(bpy.types.PropertyGroup):
 
     fracture: pointer(KilnFracture)  # for the next one
     clip: pointer(KilnClip)
+    sound: pointer(KilnSound)
     variations: pointer(KilnVariations)
 
     layers: collection(KilnLayer, "Collision Layers")

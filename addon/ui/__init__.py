@@ -25,6 +25,7 @@ from . import (
     preview,
     ragdolls,
     shapes,
+    sound,
     timeline,
     tools,
     world,
@@ -37,6 +38,7 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [
         *baking.CLASSES,
         *clips.CLASSES,
+        *sound.CLASSES,
         *timeline.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,

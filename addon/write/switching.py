@@ -9,7 +9,7 @@ import bpy
 
 from ..properties.objects import take_on
 from ..read.stage import evaluate
-from . import deforming
+from . import deforming, sounds
 from .covering import cover, uncover
 
 
@@ -21,6 +21,7 @@ def show_setup(scene: bpy.types.Scene) -> None:
     if scene.kiln.shown_take:
         evaluate(scene)  # a body that a script has just moved is noticed here
         scene.kiln.shown_take = ""
+        sounds.play_only(scene, "")
     for ob in scene.objects:
         if take_on(ob):
             uncover(ob)
@@ -41,6 +42,7 @@ def show_take(scene: bpy.types.Scene, uid: str, with_moved: bool = True) -> None
         if entry.player:
             deforming.play(ob, entry.player)
     scene.kiln.shown_take = scene.kiln.last_take = uid
+    sounds.play_only(scene, uid)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from ...physics_core.errors import KilnError
 from ..read.animation import slot_curves
 from ..read.cast import body_id
 from ..read.stage import staged
-from . import actions, deforming
+from . import actions, deforming, sounds
 from .channels import Owner
 from .covering import leave_tweak_mode, owners_in
 from .events import store_events
@@ -89,6 +89,7 @@ def remove_take(scene: bpy.types.Scene, uid: str) -> None:
     # An action that still has a user has been put in the NLA, or is shown in another scene.
     bpy.data.batch_remove([action for action in _actions_of(uid) if not action.users])
     deforming.remove_unused(uid)
+    sounds.remove(scene, uid)
     if (index := _index_of(scene, uid)) is not None:
         settings.takes.remove(index)
     if settings.last_take == uid:

@@ -22,6 +22,7 @@ JOBS = {
     "call": JobKind(".worker.pool", "call", lane="solver"),
     "settle": JobKind(".clips.settling", "settle", lane="solver"),
     "throw": JobKind(".clips.throwing", "solve_throw", lane="solver"),
+    "sound": JobKind(".sound.rendering", "render", lane="solver"),
     "fit": JobKind(".fitting.batch", "fit_all", lane="fitting"),
     "fracture": JobKind(".fitting.fracture", "fracture_all", lane="fitting"),
     "measure": JobKind(".fitting.batch", "measure_all", lane="fitting"),
