@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import KilnError, naming
 from ..geometry import quaternions
-from ..model import Events, Model
+from ..model import Events, Model, Water
 from ..model.values import vector
 from .animation import Animation
 from .collision.broad_phase import BroadPhase
@@ -62,6 +62,10 @@ class World:
         self.model = model
         self.skins: list[Skin] = []
         longest = MAX_TICK if model.quality == "draft" and not model.tolerance else FINE_TICK
+        if any(isinstance(force, Water) for force in model.forces):
+            from .water import longest_tick
+
+            longest = min(longest, longest_tick(model))
         self._ticks = math.ceil(1 / model.frame_rate / longest)
         tick = 1 / model.frame_rate / self._ticks
 
@@ -82,6 +86,7 @@ class World:
         self._watchers = [Watcher(trigger, shape, setting, bodies) for trigger, shape in volumes]
         self._releases = Releases(setting, self._animation)
         self._forces = forces(setting, bodies, self._releases)
+        self.skins += self._forces.waters
         self._can_break = any(joint.break_force or joint.break_torque for joint in model.joints)
         self._animation.start(bodies)
         self._state = State(0, bodies, joints, no_contacts())

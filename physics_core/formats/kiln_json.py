@@ -66,6 +66,7 @@ KINDS: dict[type, dict[str, type]] = {
         "shot": records.Shot,
         "mover": records.Mover,
         "driver": records.Driver,
+        "water": records.Water,
     },
 }
 

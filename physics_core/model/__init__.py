@@ -27,6 +27,7 @@ from .scene import Model
 from .shapes import Box, Capsule, Child, Compound, Cylinder, Hull, Mesh, Plane, Shape, Sphere
 from .triggers import Release, Trigger
 from .values import Pose, Track
+from .water import Water
 
 __all__ = [
     "PRESETS",
@@ -76,6 +77,7 @@ __all__ = [
     "Spring",
     "Track",
     "Trigger",
+    "Water",
     "WheelJoint",
     "Wind",
 ]

@@ -79,6 +79,7 @@ class Body(Checked):
     lock_position: tuple[bool, bool, bool] = checked(tuple_of(flag, 3), (False, False, False))
     lock_rotation: tuple[bool, bool, bool] = checked(tuple_of(flag, 3), (False, False, False))
     start_asleep: bool = checked(flag, False)  # until something that moves touches it
+    watertight: bool = checked(flag, False)  # it keeps water out of its whole convex hull
 
     # Two bodies collide if each is on a layer that is in the other's mask. None masks nothing out.
     layers: tuple[str, ...] = checked(tuple_of(text), (DEFAULT_LAYER,))

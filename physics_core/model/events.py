@@ -18,6 +18,7 @@ class Event(NamedTuple):
     | enter, leave     | the trigger | B is the body that crosses          |
     | release          | the Release | B is the body that was hit, if any  |
     | explosion        | the force   | A is the body that carries it       |
+    | splash           | the water   | B is the body that enters it        |
     """
 
     time: float  # seconds from the Model's first frame

@@ -83,7 +83,13 @@ class _Piece:
         return to_manifold(*self.placed)
 
 
-def _integrate(shape: Shape, density: float) -> MassProperties:
+def solid_surface(shape: Shape) -> Surface:
+    """Closed triangles round just what has mass."""
+    pieces = _pieces(shape, 1.0)
+    return from_manifold(union([p.solid for p in pieces])) if pieces[1:] else pieces[0].placed
+
+
+def _pieces(shape: Shape, density: float) -> list[_Piece]:
     pieces = []
     for part, pose, material in children_of(shape):
         frame = _translation(pose.position)
@@ -91,6 +97,11 @@ def _integrate(shape: Shape, density: float) -> MassProperties:
         own = material.density if material else density
         for piece in _PIECES[type(part)](part):
             pieces.append(replace(piece, transform=frame @ piece.transform, density=own))
+    return pieces
+
+
+def _integrate(shape: Shape, density: float) -> MassProperties:
+    pieces = _pieces(shape, density)
     origin = pieces[0].transform[:3, 3]
     pieces = [replace(p, transform=_translation(-origin) @ p.transform) for p in pieces]
     total = _counted_once(pieces)

@@ -1,6 +1,8 @@
 """Runs the forces before each tick, and hands their sums to the bodies."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +26,14 @@ from .shot import ShotActor
 from .softness import Softness
 from .wind import WindActor
 
-KINDS: dict[type, type[Actor]] = {
+
+def _water(force: records.Water, setting: Setting, bodies: np.ndarray) -> Actor:
+    from ..water import WaterActor  # loads SciPy's transforms
+
+    return WaterActor(force, setting, bodies)
+
+
+KINDS: dict[type, Callable[..., Actor]] = {
     records.Push: PushActor,
     records.Impulse: ImpulseActor,
     records.Conveyor: ConveyorActor,
@@ -35,6 +44,7 @@ KINDS: dict[type, type[Actor]] = {
     records.Shot: ShotActor,
     records.Mover: MoverActor,
     records.Driver: DriverActor,
+    records.Water: _water,
 }
 
 NOTICED = 1e-3  # the share by which the load on a body must change to wake it
@@ -55,6 +65,7 @@ class Forces:
             Column([body.angular_damping for body in model.bodies], linear, tick),
         ]
         self._actors = [KINDS[type(force)](force, setting, bodies) for force in model.forces]
+        self.waters: list[Any] = [a for a in self._actors if isinstance(a.force, records.Water)]
         self._softness = Softness(setting, bodies)
         self._coated = np.flatnonzero(bodies["coated"])
         keyed = self._softness.is_keyed or any(len(column.keyed) for column in self._own)

@@ -1,0 +1,80 @@
+"""Ripples, as the cosine modes of the surface. Each swings at its own rate, so rings spread out
+as real ones do, and no tick is too long. Tessendorf's "Simulating Ocean Water" has the idea.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from ...model import Water
+from .grid import Grid
+
+BLUR = 0.2  # in cells²: takes out what is too fine for the grid to carry
+BEACH = 0.15  # of the shorter side: the strip in which a shore swallows ripples
+
+
+class Swing(NamedTuple):
+    """The surface at one moment. Its arrays are never changed, since checkpoints share them."""
+
+    heights: np.ndarray  # [x, y]
+    momenta: np.ndarray  # by mode: the velocity potential ÷ gravity
+
+
+def _modes(values: np.ndarray) -> np.ndarray:
+    return fft.dctn(values, axes=(-2, -1), norm="ortho")
+
+
+def _points(modes: np.ndarray) -> np.ndarray:
+    return fft.idctn(modes, axes=(-2, -1), norm="ortho")
+
+
+class Ripples:
+    def __init__(self, water: Water, grid: Grid, tick: float) -> None:
+        self.still = Swing(*np.zeros((2, *grid.shape), np.float32))
+        along = (
+            np.pi * np.arange(n) / (n * s) for n, s in zip(grid.shape, grid.steps, strict=True)
+        )
+        numbers = np.hypot(*np.meshgrid(*along, indexing="ij"))
+        rates, half = grid.frequencies(numbers), tick / 2
+        decay = np.exp(-water.calming * rates * half)
+        decay[0, 0] = 0  # the level stays as it is set
+        sines = half * np.sinc(rates * half / np.pi)
+        turn = np.array([np.cos(rates * half), rates**2 * sines, sines]) * decay
+        self._turn = turn.astype(np.float32)
+        blur = np.exp(-BLUR * (numbers * grid.cell) ** 2)
+        self._fading = (grid.fading(numbers) * blur).astype(np.float32)
+        self._gain = water.ripples * tick / grid.steps.prod()
+
+        # Only heights are damped in place: cutting into the potential would add energy.
+        kept = np.ones(grid.shape) * (grid.inside > -grid.cell)
+        if not water.reflects or water.current != (0, 0, 0):
+            width = max(BEACH * min(water.size), grid.cell)
+            rate = 3 * grid.frequencies(np.array(np.pi / width))
+            kept *= np.exp(-rate * tick * (1 - grid.inside / width).clip(0, 1) ** 2)
+        self._kept = kept.astype(np.float32)
+
+    def advance(self, swing: Swing, sources: np.ndarray) -> tuple[Swing, np.ndarray]:
+        """One tick on, with `sources` in m³/s half way. Also gives each layer's pressure.
+
+        What a layer makes fades upward just as what it feels fades downward. That is why bodies
+        and ripples only ever trade energy.
+        """
+        fading = self._fading[: len(sources)]
+        heights, momenta = self._half_tick(_modes(swing.heights * self._kept), swing.momenta)
+        if len(sources):
+            heights += (_modes(sources) * fading).sum(axis=0) * np.float32(self._gain)
+        heights, momenta = self._half_tick(heights, momenta)
+        return Swing(_points(heights), momenta), _points(heights * fading)
+
+    def _half_tick(self, heights: np.ndarray, momenta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        same, rise, fall = self._turn
+        return same * heights + rise * momenta, same * momenta - fall * heights
+
+    def carried(self, swing: Swing, cells: np.ndarray) -> Swing:
+        """Downstream by whole cells."""
+        counts = swing.heights.shape
+        sources = [np.arange(count) - by for count, by in zip(counts, cells, strict=True)]
+        kept = [each.clip(0, count - 1) for each, count in zip(sources, counts, strict=True)]
+        heights = swing.heights[np.ix_(*kept)] * np.outer(*map(np.equal, sources, kept))
+        return Swing(heights, _modes(_points(swing.momenta)[np.ix_(*kept)]))
