@@ -27,6 +27,7 @@ JOINT = padded(
     error=VEC,
     force=VEC,  # on B; during a step, the impulse of one substep
     give=SYMMETRIC,  # the velocity that an impulse gives it
+    mass=SYMMETRIC,  # the inverse of that
     # In world axes at the start of the step.
     start_arm_a=VEC,
     start_arm_b=VEC,
@@ -74,6 +75,8 @@ JOINT_ROW = record(
     angular_a=VEC,
     angular_b=VEC,
     drift=REAL,  # and how it changes while they stand still
+    spin_a=VEC,  # that a unit of impulse gives each body
+    spin_b=VEC,
     mass=REAL,
     force=REAL,
     marks=VEC,

@@ -200,6 +200,7 @@ class Contacts(NamedTuple):
 # Errors are in tolerances.
 ISLAND = record(
     constraints=INT,  # joints, and pairs that touch
+    joint_rows=INT,
     depth=INT,
     jointed=FLAG,
     bouncy=FLAG,

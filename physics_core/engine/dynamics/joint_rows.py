@@ -51,7 +51,7 @@ def limit(joint: Record, row: Record, speed: float, relax: bool, rate: float) ->
     return sign * (force if lower == upper or easing else max(force, 0.0))
 
 
-@inline
+@function
 def _motor_speed(row: Record, rate: float) -> float:
     """It stops at its limits, so that it never fights them."""
     lower, upper, target = row.marks[LOWER], row.marks[UPPER], row.marks[REST]
@@ -66,7 +66,7 @@ def _motor_speed(row: Record, rate: float) -> float:
     return _clamp(wanted, -fastest, fastest)
 
 
-@function
+@inline
 def drive(rows: np.ndarray, k: int, speed: float, relax: bool, rate: float) -> float:
     """For a spring or a motor."""
     row = rows[k]
@@ -88,4 +88,5 @@ def drive(rows: np.ndarray, k: int, speed: float, relax: bool, rate: float) -> f
     if row.measure == TURN:  # a ball's three rows share one greatest force
         x, y, z = rows[k - row.axis], rows[k - row.axis + 1], rows[k - row.axis + 2]
         demand = math.sqrt(x.demand**2 + y.demand**2 + z.demand**2)
-    return row.demand * min(row.max_force / rate / (demand + TINY), 1.0)
+    most = row.max_force / rate
+    return row.demand if demand <= most else row.demand * (most / demand)

@@ -13,10 +13,10 @@ from ..joint_layout import LIMIT, TILT
 from ..layout import AWAKE
 from ..native.algebra import (
     TINY,
-    ZERO,
     Record,
     Symmetric,
     Vec3,
+    axes_of,
     clamp_length,
     compose,
     cross,
@@ -70,9 +70,16 @@ def _give(end: End, arm: Vec3) -> Symmetric:
 
 
 @inline
-def _row_give(end: End, linear: Vec3, angular: Vec3) -> float:
-    moved = _pushed(Twist(ZERO, ZERO), end, linear, angular)
-    return dot(linear, moved.linear) + dot(angular, moved.angular)
+def _weigh(part: Record, a: End, b: End) -> None:
+    spin_a = times(a.inverse_inertia, vec(part.angular_a))
+    spin_b = times(b.inverse_inertia, vec(part.angular_b))
+    put(part.spin_a, spin_a)
+    put(part.spin_b, spin_b)
+    give = dot(vec(part.angular_a), spin_a) + dot(vec(part.angular_b), spin_b)
+    if part.measure < TILT:
+        for end, linear in (a, vec(part.linear_a)), (b, vec(part.linear_b)):
+            give += dot(linear, each_times(end.inverse_mass, linear))
+    part.mass = 1.0 / give if give > 1e-30 else 0.0
 
 
 @function
@@ -128,8 +135,9 @@ def _impulses(joint: Record, parts: np.ndarray) -> tuple[Twist, Twist]:
     on_a = on_b = vec(joint.force)
     about_a, about_b = cross(vec(joint.arm_a), on_a), cross(vec(joint.arm_b), on_b)
     for part in parts:
-        on_a += vec(part.linear_a) * part.force
-        on_b += vec(part.linear_b) * part.force
+        if part.measure < TILT:
+            on_a += vec(part.linear_a) * part.force
+            on_b += vec(part.linear_b) * part.force
         about_a += vec(part.angular_a) * part.force
         about_b += vec(part.angular_b) * part.force
     return Twist(on_a, about_a), Twist(on_b, about_b)
@@ -212,13 +220,14 @@ def update(joint: Record, parts: np.ndarray, rows: np.ndarray) -> None:
         least = (xx + yy + zz) * 1e-9  # axes may be locked
         give = Symmetric(xx + least, yy + least, zz + least, p.xy + q.xy, p.xz + q.xz, p.yz + q.yz)
         put(joint.give, give)
-    for part in parts:
+        put(joint.mass, inverse(give))
+    if len(parts):
         frame_a = compose(turn_a, quat(joint.start_frame_a))
-        frames = Frames(frame_a, compose(turn_b, quat(joint.start_frame_b)), offset)
-        measure(part, joint, frames, row_a, row_b)
-        give = _row_give(a, vec(part.linear_a), vec(part.angular_a))
-        give += _row_give(b, vec(part.linear_b), vec(part.angular_b))
-        part.mass = 1.0 / give if give > 1e-30 else 0.0
+        frame_b = compose(turn_b, quat(joint.start_frame_b))
+        frames = Frames(frame_a, frame_b, axes_of(frame_a), axes_of(frame_b), offset)
+        for part in parts:
+            measure(part, joint, frames, row_a, row_b)
+            _weigh(part, a, b)
     _set_aside(joint, parts, row_a, row_b, -1.0)
 
 
@@ -233,17 +242,23 @@ def solve(joint: Record, parts: np.ndarray, rows: np.ndarray, relax: bool, rate:
         unsettled = False
         for k in range(len(parts)):
             part = parts[k]
-            on_a, about_a = vec(part.linear_a), vec(part.angular_a)
-            on_b, about_b = vec(part.linear_b), vec(part.angular_b)
-            speed = dot(on_b, b.linear) + dot(about_b, b.angular) + part.drift
-            speed -= dot(on_a, a.linear) + dot(about_a, a.angular)
+            on_a, on_b, slides = vec(part.linear_a), vec(part.linear_b), part.measure < TILT
+            speed = dot(vec(part.angular_b), b.angular) - dot(vec(part.angular_a), a.angular)
+            speed += part.drift
+            if slides:
+                speed += dot(on_b, b.linear) - dot(on_a, a.linear)
             if part.role == LIMIT:
                 change = limit(joint, part, speed, relax, rate) - part.force
             else:
                 change = drive(parts, k, speed, relax, rate) - part.force
+            if change == 0.0:  # most limits are far off
+                continue
             part.force += change
-            a = _pushed(a, end_a, on_a * -change, about_a * -change)
-            b = _pushed(b, end_b, on_b * change, about_b * change)
+            a = Twist(a.linear, a.angular - vec(part.spin_a) * change)
+            b = Twist(b.linear, b.angular + vec(part.spin_b) * change)
+            if slides:
+                a = Twist(a.linear - each_times(end_a.inverse_mass, on_a) * change, a.angular)
+                b = Twist(b.linear + each_times(end_b.inverse_mass, on_b) * change, b.angular)
             unsettled |= abs(change) * lever(joint, part) > jolt * part.mass
 
         if joint.pinned:
@@ -253,7 +268,7 @@ def solve(joint: Record, parts: np.ndarray, rows: np.ndarray, relax: bool, rate:
                 spring = vec(joint.error) * (BIAS * rate)
                 spring += times(symmetric(joint.give), vec(joint.force)) * LEAK
                 velocity += clamp_length(spring, joint.push_limit)
-            impulse = -times(inverse(symmetric(joint.give)), velocity)
+            impulse = -times(symmetric(joint.mass), velocity)
             put(joint.force, vec(joint.force) + impulse)
             a = _pushed(a, end_a, -impulse, cross(impulse, arm_a))
             b = _pushed(b, end_b, impulse, cross(arm_b, impulse))

@@ -3,13 +3,25 @@
 import math
 from typing import NamedTuple
 
-from ..joint_layout import BEND, DISTANCE, GEAR, RACK, ROLL, ROPE, SLIDE, STEER, SWING, TILT, TWIST
+from ..joint_layout import (
+    BEND,
+    DISTANCE,
+    GEAR,
+    MOTOR,
+    RACK,
+    ROLL,
+    ROPE,
+    SLIDE,
+    STEER,
+    SWING,
+    TILT,
+    TWIST,
+)
 from ..native.algebra import (
     ZERO,
     Quat,
     Record,
     Vec3,
-    axes_of,
     compose,
     conjugate,
     cross,
@@ -31,6 +43,8 @@ class Frames(NamedTuple):
 
     a: Quat
     b: Quat
+    axes_a: tuple[Vec3, Vec3, Vec3]
+    axes_b: tuple[Vec3, Vec3, Vec3]
     offset: Vec3  # from A's anchor to B's
 
 
@@ -62,21 +76,21 @@ def measure(row: Record, joint: Record, frames: Frames, a: Record, b: Record) ->
     The value's rate is linear_b · vb + angular_b · ωb − linear_a · va − angular_a · ωa + drift.
     """
     if row.measure in (SLIDE, DISTANCE):
-        line = axes_of(frames.a)[row.axis] if row.measure == SLIDE else unit(frames.offset)
+        line = frames.axes_a[row.axis] if row.measure == SLIDE else unit(frames.offset)
         row.value = dot(frames.offset, line)
         about_a = cross(vec(joint.arm_a) + frames.offset, line)
         _set_jacobian(row, line, line, about_a, cross(vec(joint.arm_b), line))
     elif row.measure in (ROPE, RACK, GEAR):
         _coupling(row, joint, frames, a, b)
     else:
-        axis = _angle(row, joint, frames.a, frames.b)
+        axis = _angle(row, joint, frames)
         _set_jacobian(row, ZERO, ZERO, axis, axis)
 
 
 @inline
-def _angle(row: Record, joint: Record, frame_a: Quat, frame_b: Quat) -> Vec3:
+def _angle(row: Record, joint: Record, frames: Frames) -> Vec3:
     """Sets the value, and returns the axis about which it grows."""
-    axes_a, axes_b = axes_of(frame_a), axes_of(frame_b)
+    frame_a, frame_b, axes_a, axes_b, _ = frames
     axis, z_a, z_b = axes_a[row.axis], axes_a[2], axes_b[2]
     if row.measure == TILT:  # of B's Z toward one of A's axes
         row.value = dot(z_b, axis)
@@ -105,6 +119,8 @@ def _angle(row: Record, joint: Record, frame_a: Quat, frame_b: Quat) -> Vec3:
         return pivot * dot(pivot, axis) + cross(z_b, pivot) * sideways
 
     # TURN: the rotation vector from the target to B, along one of B's axes.
+    if row.role == MOTOR and row.speed == 0.0 and not joint.keyed:  # friction needs no value
+        return axes_b[row.axis]
     target = normalized(quat(joint.guide))
     error = compose(conjugate(compose(frame_a, target)), frame_b)
     half = math.atan2(length(_vector_part(error)), abs(error.w))
@@ -131,7 +147,7 @@ def _coupling(row: Record, joint: Record, frames: Frames, a: Record, b: Record) 
         return
 
     # Teeth have no place where they must be, so the value is the sum of all that they have slipped.
-    about_a, z_b = axes_of(frames.a)[2] * ratio, axes_of(frames.b)[2]
+    about_a, z_b = frames.axes_a[2] * ratio, frames.axes_b[2]
     line, about_b = (z_b, ZERO) if row.measure == RACK else (ZERO, z_b)
     travel = dot(line, moved_b.linear) + dot(about_b, moved_b.angular)
     travel -= dot(about_a, moved_a.angular)

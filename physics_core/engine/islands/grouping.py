@@ -112,5 +112,6 @@ def survey(
         else:
             a, b = joints[i - pairs].a, joints[i - pairs].b
             island.jointed = True
+            island.joint_rows += joints[i - pairs].rows
         island.constraints += 1
         island.driven |= motions[a] == ANIMATED or motions[b] == ANIMATED

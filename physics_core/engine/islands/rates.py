@@ -32,6 +32,14 @@ GENEROSITY = 10.0
 LUXURY = 3.0  # and up to this many times the rate that its errors call for
 PATH_WORK = 3e6  # while it moves, no more than this is spent on sums along stacks and chains
 MAX_WORK = 1e8
+ROW_WORK = 3  # toward that, a joint's row counts as this many contacts, since it is solved alone
+
+BOUNCE_NEED = 4.0  # a bounce is as hard to get right as a stack this deep
+CALM_SPARE = 3.0  # errors show most in what stands still, and it soon sleeps, so it is given more
+SWAY_NEED = 1.25  # with less than this times its need, a tall stack sways too long to sleep
+MAX_RISE, MAX_STEP_RISE = 8.0, 4.0  # the most by which one error can multiply each rate
+SURPRISE_AIM = 0.8  # as AIM, for overlap that the solver did not see coming
+FAR_OFF = 2.0  # a tick within its limit is still done again if it wants this many times the rate
 
 
 @inline
@@ -48,11 +56,10 @@ def _affordable(island: Record, work: float) -> float:
 
 @inline
 def _spare_rate(island: Record) -> float:
-    """Errors show most in what stands still, and it soon sleeps, so it is given more."""
     if island.speed >= CALM_SPEED:
         return _affordable(island, SPARE_WORK)
     quickness = math.sqrt(island.share / island.tolerance)  # small things topple sooner
-    return _affordable(island, SPARE_WORK * 3.0 * max(quickness, 1.0))
+    return _affordable(island, SPARE_WORK * CALM_SPARE * max(quickness, 1.0))
 
 
 @inline
@@ -62,6 +69,26 @@ def _rung(count: float) -> int:
     while rung < count * (1 - 1e-9) and rung < 1 << 20:
         rung += rung // 3 if rung % 3 == 0 else max(rung // 2, 1)
     return rung
+
+
+@inline
+def _constrained_rate(island: Record) -> float:
+    """What contacts and joints need before any error has been seen.
+
+    They are springs. At `single` a body sags into another by a fifth of a tolerance, at `need` a
+    stack of like bodies does, and below `upright` a column of them buckles under its own weight.
+    """
+    single, spare = math.sqrt(REFERENCE_GRAVITY / island.tolerance), _spare_rate(island)
+    need = single * max(island.depth, 1)
+    upright = need * math.sqrt(island.share * island.depth)
+    bounce = BOUNCE_NEED * single if island.bouncy and island.struck else 0.0
+    generous, calm = GENEROSITY * max(need, bounce), island.speed < CALM_SPEED
+    if calm and island.rate == 0.0:  # its loads are not known yet
+        generous *= GENEROSITY
+    rate = max(upright, min(generous, spare), SWAY_NEED * need if calm else 0.0)
+    if island.jointed:  # a swing loses energy in proportion to the substep
+        rate = max(rate, min(GENEROSITY * single, _affordable(island, PATH_WORK)))
+    return rate
 
 
 @function
@@ -78,22 +105,11 @@ def _counts(island: Record, tick: float) -> tuple[int, int]:
 
     rate = max(island.spin * effort / TURN_PER_SUBSTEP, island.wanted_rate)
     if island.constraints or island.contact_spin:
-        # Contacts are springs. At the first of these rates a stack of like bodies sags by a fifth
-        # of a tolerance, and below the second a column of them buckles under its own weight.
-        single = math.sqrt(REFERENCE_GRAVITY / island.tolerance)
-        need = single * max(island.depth, 1)
-        rate = max(rate, need * math.sqrt(island.share * island.depth))
-        generous = GENEROSITY * max(need, 4.0 * single if island.bouncy and island.struck else 0.0)
-        rate = max(rate, min(generous, _spare_rate(island)))
-        if island.jointed:  # a swing loses energy in proportion to the substep
-            rate = max(rate, min(GENEROSITY * single, _affordable(island, PATH_WORK)))
-        if island.speed < CALM_SPEED and island.rate == 0.0:  # its loads are not known yet
-            rate = max(rate, min(generous * GENEROSITY, _spare_rate(island)))
-        if island.speed < CALM_SPEED:
-            rate = max(rate, 1.25 * need)  # with less, a tall stack sways too long to sleep
+        rate = max(rate, _constrained_rate(island))
     if HYSTERESIS * island.rate < rate <= island.rate:
         rate = island.rate
-    rate = min(rate, MAX_RATE * effort, MAX_WORK * effort / max(island.constraints, 1))
+    work = max(island.constraints + ROW_WORK * island.joint_rows, 1)
+    rate = min(rate, MAX_RATE * effort, MAX_WORK * effort / work)
     return steps, _rung(rate * tick / steps)
 
 
@@ -113,18 +129,19 @@ def judge(islands: np.ndarray, tick: float, may_redo: bool) -> bool:
             continue
         rate, calm = island.steps * island.substeps / tick, island.speed < CALM_SPEED
         aim = AIM * (1.0 if calm else IMPACT)
-        for_points = rate * math.sqrt(min(island.soft_error / aim, 64.0))
-        for_paths = rate * math.sqrt(min(island.path_error / aim, 64.0))
+        for_points = rate * math.sqrt(min(island.soft_error / aim, MAX_RISE**2))
+        for_paths = rate * math.sqrt(min(island.path_error / aim, MAX_RISE**2))
         if not calm:
             for_paths = min(for_paths, _affordable(island, PATH_WORK))
         for_luxury = min(for_paths * LUXURY, _spare_rate(island))
-        for_surprise = island.steps / tick * min(island.surprise / (0.8 * IMPACT), 4.0)
+        rise = min(island.surprise / (SURPRISE_AIM * IMPACT), MAX_STEP_RISE)
+        for_surprise = island.steps / tick * rise
         island.wanted_rate = max(island.wanted_rate, for_points, for_paths, for_luxury)
         island.wanted_step_rate = max(island.wanted_step_rate, for_surprise)
 
         steps, substeps = _counts(island, tick)
         finer = steps > island.steps or steps * substeps > island.steps * island.substeps
-        far_off = max(for_paths, for_luxury if calm else 0.0) > 2.0 * rate
+        far_off = max(for_paths, for_luxury if calm else 0.0) > FAR_OFF * rate
         island.pending = may_redo and finer and (island.error > IMPACT or far_off)
         if island.pending:
             island.steps, island.substeps, again = steps, substeps, True
