@@ -31,6 +31,7 @@ from ..packing.shapes import ShapePacker
 from .stress import Springs
 
 _SYMMETRIC = (0, 1, 2, 0, 0, 1), (0, 1, 2, 1, 2, 2)
+_COARSEST = 4.0  # parts: a larger cluster has the tolerance of one this wide
 _BLOCK = 1_000_000  # pairs of a point and a part that are compared at once
 
 
@@ -99,6 +100,7 @@ class Assembly:
         root = self._packed.node
         nodes = shapes.nodes[root : shapes.nodes["end"][root]]
         self._nodes, self._leaves = nodes, nodes[nodes["item"] >= 0]
+        self._coarsest = _COARSEST * np.median(self._leaves["upper"] - self._leaves["lower"])
         self._leaf_parts = self._leaves["item"] - self._leaves["item"].min()
         self._leaf_owners = self._owners[self._leaf_parts]
 
@@ -144,17 +146,17 @@ class Assembly:
         reach = np.maximum(nodes["upper"] - center, center - nodes["lower"])[nodes["item"] >= 0]
         row["radius"] = row["corner_radius"] = np.linalg.norm(reach, axis=1).max()
         row["size"] = np.median(nodes[0]["upper"] - nodes[0]["lower"])
-        row["tolerance"] = self._tolerance or row["size"] * self._share
+        row["tolerance"] = self._tolerance or min(row["size"], self._coarsest) * self._share
         row["node"], row["simple"] = nodes[0]["end"] - len(nodes), False
         row["round"] = self._packed.round
 
     @cached_property
-    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """Of each piece."""
+    def thickness(self) -> float:
+        """Of its thinner pieces."""
         lower, upper = np.full((2, len(self.rows), 3), [[[np.inf]], [[-np.inf]]])
         np.minimum.at(lower, self._leaf_owners, self._leaves["lower"])
         np.maximum.at(upper, self._leaf_owners, self._leaves["upper"])
-        return lower, upper
+        return float(np.quantile((upper - lower).min(axis=1), 0.1))
 
     @cached_property
     def _planes(self) -> np.ndarray:

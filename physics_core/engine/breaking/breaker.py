@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from ..setting import Setting
 from ..state import State
 from ..ticker import Ticker
 from .assembly import Assembly, Clusters
+from .bearings import spreading
 from .carriers import Carriers
 from .chips import Chips, chips_of
 from .cracking import under_blows, under_loads
-from .intruders import inside, near
-from .loads import Pushes, Touches
+from .intruders import inside, meet
+from .loads import Pushes, Touches, lasting_loads
 from .pairing import SidedPhase
 
 MAX_REDOS = 3  # of a tick. What is still in the way after those breaks in the next one.
@@ -161,10 +163,10 @@ class Breaker:
     ) -> np.ndarray:
         """The bonds of anchored pieces that an animated body is in. The solver moves neither."""
         bodies, loose = state.bodies, np.zeros(len(assembly.rows) + 1, bool)
-        if near(bodies[movers], bodies[np.unique(clusters.carriers[clusters.anchored])]).any():
-            pieces = self.carriers.apart(state).bodies[assembly.rows]
-            pieces["lower"] = pieces["position"] - pieces["radius"][:, None]
-            pieces["upper"] = pieces["position"] + pieces["radius"][:, None]
+        if meet(
+            bodies[movers, None], bodies[np.unique(clusters.carriers[clusters.anchored])]
+        ).any():
+            pieces = self._pieces(assembly, state)
             loose[:-1] = clusters.anchored & inside(
                 self._setting.shapes, pieces, bodies[movers], _GRAZE
             )
@@ -177,13 +179,28 @@ class Breaker:
         for number, old in enumerate(state.memory["clusters"]) if touches else ():
             rows = old.carriers[old.held]
             if touches and number not in hit and lively[rows].any():
-                loads = touches.loads.plus(self.pushed).on(old)
-                new = under_loads(self.assemblies[number], old, loads, state.bodies, lively)
+                assembly, pushes = self.assemblies[number], touches.loads.plus(self.pushed).on(old)
+                loads = lasting_loads(pushes, assembly, old, state.bodies)
+                spread = partial(self._spreading, touches.resting.on(old), assembly, old, state)
+                new = under_loads(assembly, old, loads * lively[old.carriers, None], spread)
                 weighed[number] = state.bodies["gravity"][rows[0]].tolist()
                 if new is not old:
                     changes[number] = new
         state.memory["weighed"] = weighed
         return changes
+
+    def _spreading(
+        self, contacts: Pushes, assembly: Assembly, clusters: Clusters, state: State
+    ) -> np.ndarray:
+        pieces, shapes = self._pieces(assembly, state), self._setting.shapes
+        return spreading(contacts, assembly, clusters, state.bodies, pieces, shapes)
+
+    def _pieces(self, assembly: Assembly, state: State) -> np.ndarray:
+        """Their rows as bodies of their own, with bounds."""
+        pieces = self.carriers.apart(state).bodies[assembly.rows]
+        pieces["lower"] = pieces["position"] - pieces["radius"][:, None]
+        pieces["upper"] = pieces["position"] + pieces["radius"][:, None]
+        return pieces
 
 
 def _give_back(state: State, start: np.ndarray, end: np.ndarray, borne: np.ndarray) -> None:

@@ -1,9 +1,11 @@
 """Which bonds a tick's loads and blows break."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .assembly import Assembly, Clusters, sums
-from .loads import Pushes, lasting_loads, on_pieces
+from .loads import Pushes, on_pieces
 
 # A blow is a force that lasts while a wave runs this many times the smaller body's size. Inertia
 # keeps it from being felt much farther than that.
@@ -17,13 +19,14 @@ _MOST_LEVERAGE = 30.0  # a blow's stress, over its force ÷ the square of a piec
 
 
 def under_loads(
-    assembly: Assembly, clusters: Clusters, pushes: Pushes, bodies: np.ndarray, lively: np.ndarray
+    assembly: Assembly, clusters: Clusters, loads: np.ndarray, spreading: Callable[[], np.ndarray]
 ) -> Clusters:
-    """Only the clusters on `lively` rows are judged."""
-    loads = lasting_loads(pushes, assembly, clusters, bodies) * lively[clusters.carriers, None]
+    """`spreading` is slow, and so is added to the loads only if something would give without it."""
     is_first = clusters.groups == np.arange(len(loads))  # of a free cluster, whose loads balance
     free = clusters.anchored | ~is_first
-    cracked = clusters
+    if not (assembly.springs.stresses(clusters.whole, free, loads) > assembly.glue.strength).any():
+        return clusters
+    cracked, loads = clusters, loads + spreading()
     for _ in range(_MAX_ROUNDS):
         ratios = assembly.springs.stresses(cracked.whole, free, loads) / assembly.glue.strength
         if not (ratios > 1).any():
@@ -48,9 +51,7 @@ def under_blows(
     reaches = CROSSINGS * 2 ** np.log2(blows.sizes).round()  # so that factors can be used again
     blows = blows._replace(amounts=blows.amounts * (WAVE_SPEED / reaches)[:, None])
     forces = np.linalg.norm(blows.amounts, axis=1)
-    lower, upper = assembly.bounds
-    thickness = np.quantile((upper - lower).min(axis=1), 0.1)
-    felt = forces * _MOST_LEVERAGE > assembly.glue.strength * thickness**2
+    felt = forces * _MOST_LEVERAGE > assembly.glue.strength * assembly.thickness**2
     if not felt.any():
         return clusters, np.ones(count)
 

@@ -51,8 +51,8 @@ class Touches:
             return pushes._replace(amounts=pushes.amounts * shares.clip(0, 1)[:, None])
 
         loads = _lasting(pairs, contacts)
-        loads = capped(loads, _MOST_WEIGHTS * REFERENCE_GRAVITY * masses[loads.others])
-        self.loads = loads.plus(_pulls(state.joints.joints, bodies))
+        self.resting = capped(loads, _MOST_WEIGHTS * REFERENCE_GRAVITY * masses[loads.others])
+        self.loads = self.resting.plus(_pulls(state.joints.joints, bodies))
 
         hit = pairs[pairs["blow"] > 0]
         since = (tick - hit["blow_time"])[:, None]

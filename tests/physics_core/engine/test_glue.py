@@ -8,7 +8,19 @@ from kiln.physics_core.engine import World
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.fitting.fracture import Pattern, fracture
 from kiln.physics_core.geometry.solids import volume
-from kiln.physics_core.model import Box, Explosion, Glue, Hull, Material, Plane, Sphere, Track
+from kiln.physics_core.model import (
+    Box,
+    Child,
+    Compound,
+    Explosion,
+    Glue,
+    Hull,
+    Material,
+    Plane,
+    Pose,
+    Sphere,
+    Track,
+)
 from kiln.physics_core.model.bonds import GROUND, bonds_of
 from kiln.physics_core.model.surfaces import surface
 
@@ -63,7 +75,21 @@ def test_a_glued_wall_stands_still(lab, anchored):
     glue = replace(wall(lab), anchored=anchored)
     clip = lab.bake(10, glues=[glue])
     assert not len(clip.events.where("break"))
-    assert abs(clip.positions - clip.positions[0]).max() < (1e-9 if anchored else 2e-4)
+    assert abs(clip.positions - clip.positions[0]).max() < (1e-9 if anchored else 1e-4)
+
+
+def test_a_loose_wall_rests_on_its_whole_base_and_a_beam_only_on_its_piers(lab):
+    lab.add(Plane(), type="fixed")
+    glue = Glue("wall", shards(lab, (6, 0.2, 4), (0, 0, 2), 100), strength=2400 * G * 4 / 2)
+    assert not len(breaks(lab.model(0.5, glues=[glue])))
+
+    lab.bodies.clear()
+    piers = [Child(Box((0.1, 1, 1)), Pose((x, 0, -0.5))) for x in (-2, 2)]
+    lab.add(Compound(piers), type="fixed")
+    pieces, stress = shards(lab, (4.1, 0.3, 0.2), (0, 0, 0.1), 24), 0.75 * 2400 * G * 4**2 / 0.2
+    for share, broken in (1.15, False), (0.85, True):
+        glue = Glue("beam", pieces, strength=share * stress)
+        assert bool(len(breaks(lab.model(0.5, glues=[glue])))) == broken
 
 
 def test_glued_pieces_fly_as_the_whole_would(lab):
