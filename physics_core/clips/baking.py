@@ -123,6 +123,7 @@ def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
         Deformation(skin.id, columns.pop(SKIN + skin.id), skin.faces, skin.uvs)
         for skin in recording.world.skins
     )
+    deformations, notes = recording.world._soft_results(deformations)
 
     def placed(fault: Fault | None) -> Fault | None:
         return fault and replace(fault, frame=schedule.frame_of(fault.frame))
@@ -134,7 +135,7 @@ def _clip(model: Model, schedule: Schedule, recording: Recording) -> Clip:
         **columns,
         worst_overlap=placed(faults.worst_overlap),
         worst_joint_gap=placed(faults.worst_joint_gap),
-        warnings=faults.warnings(schedule.frame_of),
+        warnings=faults.warnings(schedule.frame_of) + notes,
         seconds=0.0,
         deformations=deformations,
         events=schedule.events(recording.world.events, len(rows)),

@@ -1,6 +1,7 @@
 """The World: a Model in motion."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import KilnError, naming
 from ..geometry import quaternions
-from ..model import Events, Model, Water
+from ..model import Body, Events, Model, Sphere, Water
 from ..model.values import vector
 from .animation import Animation
 from .collision.broad_phase import BroadPhase
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from .queries import Queries
 
 FINE_TICK = 1 / 47  # seconds; above Draft, rates must follow errors more closely than MAX_TICK lets
+NOBODY = "/#nobody"
 MIN_DURATION = 8.0  # seconds; a shorter bake sleeps no more readily than one this long
 
 
@@ -55,6 +57,8 @@ class World:
     """Steps a Model frame by frame. Its arrays have a row for each body, in the Model's order."""
 
     def __init__(self, model: Model, *, threads: int | None = None) -> None:
+        if model.softs and not model.bodies:  # the tables need a row
+            model = replace(model, bodies=(Body(NOBODY, Sphere(1.0), type="fixed", layers=()),))
         if not model.bodies:
             raise KilnError("There are no bodies to simulate; add one first")
         if threads is not None and threads < 1:
@@ -66,6 +70,10 @@ class World:
             from .water import longest_tick
 
             longest = min(longest, longest_tick(model))
+        if model.softs:
+            from .soft.system import Softs, tick_rate
+
+            longest = min(longest, 1 / tick_rate(model))
         self._ticks = math.ceil(1 / model.frame_rate / longest)
         tick = 1 / model.frame_rate / self._ticks
 
@@ -90,6 +98,10 @@ class World:
         self._can_break = any(joint.break_force or joint.break_torque for joint in model.joints)
         self._animation.start(bodies)
         self._state = State(0, bodies, joints, no_contacts())
+        if model.softs:
+            self._softs = Softs(setting, self._animation, self._state)
+            self._forces.coupled = self._softs.advance
+            self.skins += self._softs.skins
 
         # What sleep holds back would not have added up to one tolerance by the end.
         duration = max(model.frame_count / model.frame_rate, MIN_DURATION)
@@ -189,6 +201,14 @@ class World:
     def restore(self, checkpoint: State) -> None:
         self._state = checkpoint.copy()
         self._releases.recall(self._state.memory)
+
+    def _soft_results(self, meshes: tuple) -> tuple[tuple, tuple[str, ...]]:
+        """A Clip's Deformations with the tears in them, and what to say of the soft things."""
+        if not self.model.softs:
+            return meshes, ()
+        softs, state = self._softs, self._state
+        torn = (replace(mesh, **softs.torn(state, mesh.id, mesh.positions)) for mesh in meshes)
+        return tuple(torn), softs.warnings(state)
 
     @property
     def events(self) -> Events:

@@ -55,6 +55,12 @@ KINDS: dict[type, dict[str, type]] = {
         "rack": records.RackJoint,
         "six_axis": records.SixAxisJoint,
     },
+    records.Soft: {
+        "network": records.Network,
+        "rope": records.Rope,
+        "cloth": records.Cloth,
+        "body": records.SoftBody,
+    },
     Force: {
         "push": records.Push,
         "impulse": records.Impulse,

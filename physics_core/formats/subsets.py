@@ -31,6 +31,7 @@ def split(
             needs = ((among, getattr(item, field, None)) for field, among in _NEEDS.items())
             places = {homes[among][id] for among, id in needs if id is not None}
             places |= {homes["bodies"][id] for id in getattr(item, "bodies", ())}
+            places |= {homes["bodies"][t.body] for t in getattr(item, "ties", ()) if t.body}
             if len(places) > 1:
                 losses.add(f"Left out {noun(type(item))} that needs what the file lacks", item.id)
             elif (place := places.pop() if places else group_of(item.id)) is not None:

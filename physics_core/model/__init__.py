@@ -25,6 +25,7 @@ from .materials import PRESETS, Material
 from .movers import Mover
 from .scene import Model
 from .shapes import Box, Capsule, Child, Compound, Cylinder, Hull, Mesh, Plane, Shape, Sphere
+from .softs import Cloth, Network, Rope, Soft, SoftBody, Tie
 from .triggers import Release, Trigger
 from .values import Pose, Track
 from .water import Water
@@ -38,6 +39,7 @@ __all__ = [
     "Camera",
     "Capsule",
     "Child",
+    "Cloth",
     "Compound",
     "Conveyor",
     "Cylinder",
@@ -62,6 +64,7 @@ __all__ = [
     "Model",
     "Motor",
     "Mover",
+    "Network",
     "PlanarJoint",
     "Plane",
     "Pose",
@@ -70,11 +73,15 @@ __all__ = [
     "Push",
     "RackJoint",
     "Release",
+    "Rope",
     "Shape",
     "Shot",
     "SixAxisJoint",
+    "Soft",
+    "SoftBody",
     "Sphere",
     "Spring",
+    "Tie",
     "Track",
     "Trigger",
     "Water",

@@ -12,6 +12,7 @@ from .glue import Glue, check_glues
 from .joints import Joint
 from .movers import Mover
 from .shapes import Mesh, children_of
+from .softs import Soft, check_softs
 from .triggers import Release, Trigger
 from .values import (
     Checked,
@@ -46,6 +47,7 @@ class Model(Checked):
     releases: tuple[Release, ...] = checked(tuple_of(instance(Release)), ())
     cameras: tuple[Camera, ...] = checked(tuple_of(instance(Camera)), ())
     glues: tuple[Glue, ...] = checked(tuple_of(instance(Glue)), ())
+    softs: tuple[Soft, ...] = checked(tuple_of(instance(Soft)), ())
     gravity: Vec3 | Track = checked(keyable(vector), (0.0, 0.0, -9.81))
     frame_rate: float = checked(between(0.01, 1e6), 24.0)
     frame_start: int = checked(integer, 1)
@@ -60,8 +62,9 @@ class Model(Checked):
 
     @property
     def layers(self) -> tuple[str, ...]:
-        """Every layer that a body is on, in order of first use."""
-        return tuple(dict.fromkeys(name for body in self.bodies for name in body.layers))
+        """Every layer that a body or a soft thing is on, in order of first use."""
+        used = [*(body.layers for body in self.bodies), *(soft.layers for soft in self.softs)]
+        return tuple(dict.fromkeys(name for names in used for name in names))
 
     def _subject(self) -> str:
         return "Scene"
@@ -77,6 +80,7 @@ class Model(Checked):
         for name in {c.id for c in self.cameras} & {body.id for body in self.bodies}:
             raise KilnError(f'a camera and a body are called "{name}"; give each its own id')
         self._check_names()
+        check_softs(self.softs, self.bodies)
         check_glues(self.glues, self.bodies)
         for mover in (force for force in self.forces if isinstance(force, Mover)):
             mover.check_body(next(body for body in self.bodies if body.id == mover.body))

@@ -69,7 +69,9 @@ class Forces:
         self._softness = Softness(setting, bodies)
         self._coated = np.flatnonzero(bodies["coated"])
         keyed = self._softness.is_keyed or any(len(column.keyed) for column in self._own)
-        self._is_idle = not (self._actors or keyed)
+        # Soft things, which move once the other loads are known, and add their own.
+        self.coupled: Callable[[Loads, list[Actor]], None] | None = None
+        self._is_idle = not (self._actors or keyed or model.softs)
         bodies["gravity"], bodies["damping"] = self._gravity_and_damping(bodies, 0)
 
     def apply(self, state: State) -> list[Actor]:
@@ -93,6 +95,8 @@ class Forces:
         for row, force, anchor, torque in state.memory.get("pushes", ()):
             arm = quaternions.rotate(loads.rotations[row], anchor)
             loads.push(row, force, torque + np.cross(arm, force))
+        if self.coupled:
+            self.coupled(loads, acting)
         return loads
 
     def strike(

@@ -1,0 +1,102 @@
+"""The paths that particles are expected to take in a step, the tree over their faces, and air."""
+
+import math
+
+import numpy as np
+
+from ..native.algebra import (
+    TINY,
+    ZERO,
+    Record,
+    Vec3,
+    cross,
+    dot,
+    each_max,
+    each_min,
+    length,
+    put,
+    unit,
+    vec,
+)
+from ..native.jit import inline, kernel
+
+LEEWAY = 0.15  # of a particle's span
+SWERVE = 0.3  # of its travel
+SKIN_FRICTION = 0.02  # the drag along a surface, over that against it
+
+
+@inline
+def swept(particle: Record) -> tuple[Vec3, Vec3]:
+    start, end = vec(particle.start), vec(particle.start) + vec(particle.travel)
+    reach = particle.leeway + particle.radius
+    margin = Vec3(reach, reach, reach)
+    return each_min(start, end) - margin, each_max(start, end) + margin
+
+
+@kernel
+def pace(particles: np.ndarray) -> float:
+    """The most spans that any particle moves in a second, or infinity if one is not a number."""
+    most = 0.0
+    for particle in particles:
+        own = length(vec(particle.velocity)) / particle.span
+        most = np.inf if math.isnan(own) else max(most, own)
+    return most
+
+
+@kernel
+def plan(particles: np.ndarray, faces: np.ndarray, branches: np.ndarray, step: float) -> None:
+    for particle in particles:
+        travel = vec(particle.velocity) * step
+        put(particle.start, vec(particle.position))
+        put(particle.travel, travel)
+        particle.leeway = LEEWAY * particle.span + SWERVE * length(travel)
+    for i in range(len(branches) - 1, -1, -1):
+        branch = branches[i]
+        if branch.item < 0:
+            left = branches[i + 1]
+            right = branches[left.end]
+            put(branch.lower, each_min(vec(left.lower), vec(right.lower)))
+            put(branch.upper, each_max(vec(left.upper), vec(right.upper)))
+            put(branch.normal_lower, each_min(vec(left.normal_lower), vec(right.normal_lower)))
+            put(branch.normal_upper, each_max(vec(left.normal_upper), vec(right.normal_upper)))
+            continue
+        face = faces[branch.item]
+        a, b, c = particles[face.corners[0]], particles[face.corners[1]], particles[face.corners[2]]
+        (low_a, high_a), (low_b, high_b), (low_c, high_c) = swept(a), swept(b), swept(c)
+        put(branch.lower, each_min(low_a, each_min(low_b, low_c)))
+        put(branch.upper, each_max(high_a, each_max(high_b, high_c)))
+        edge = vec(b.start) - vec(a.start)
+        normal = unit(cross(edge, vec(c.start) - vec(a.start)) if face.size == 3 else edge)
+        put(branch.normal_lower, normal)
+        put(branch.normal_upper, normal)
+
+
+@kernel
+def blow(
+    particles: np.ndarray, faces: np.ndarray, pulls: np.ndarray, airs: np.ndarray, step: float
+) -> None:
+    """Sets each particle's pull for a step. `airs` hold the air's velocity and its density."""
+    for i in range(len(particles)):
+        put(particles[i].pull, vec(pulls[i]))
+    for face in faces:
+        if face.exposure == 0.0:
+            continue
+        flow = ZERO
+        for k in range(face.size):
+            flow += vec(airs[face.corners[k]]) - vec(particles[face.corners[k]].velocity)
+        flow *= 1.0 / face.size
+        a, b = particles[face.corners[0]], particles[face.corners[1]]
+        edge = vec(b.position) - vec(a.position)
+        if face.size == 3:
+            normal = cross(edge, vec(particles[face.corners[2]].position) - vec(a.position))
+            area = 0.5 * length(normal)
+            across = normal * (dot(flow, normal) / (dot(normal, normal) + TINY))
+        else:
+            area = 2.0 * a.radius * length(edge)
+            across = flow - edge * (dot(flow, edge) / (dot(edge, edge) + TINY))
+        slope = 0.5 * airs[face.corners[0], 3] * face.exposure * area * math.sqrt(dot(flow, flow))
+        slope /= face.size * (1.0 + 2.0 * slope * step / face.mass)  # so that it never overshoots
+        force = (across + (flow - across) * SKIN_FRICTION) * slope
+        for k in range(face.size):
+            particle = particles[face.corners[k]]
+            put(particle.pull, vec(particle.pull) + force * particle.inverse_mass)

@@ -1,0 +1,94 @@
+"""Substeps: the elements' forces move the particles, and contacts and pins then correct them."""
+
+import math
+
+import numpy as np
+
+from ..layout import Shapes
+from ..native.algebra import TINY, ZERO, dot, put, quat, turned, vec
+from ..native.jit import kernel
+from .bumps import solve_bumps
+from .cells import pull_bonds, pull_cells
+from .elements import pull_hinges, pull_membranes, pull_ropes, pull_springs
+from .layout import FADE_TIME, LOOK_AHEAD, Elements
+from .proxies import hold, move_proxy
+from .touches import solve_touches
+
+SPURT = 0.5  # m/s by which a particle may outrun the fastest one's present speed
+
+
+@kernel
+def integrate(particles: np.ndarray, segments: np.ndarray, substep: float) -> tuple[float, bool]:
+    """Returns the greatest speed, and whether a particle has strayed from its expected path."""
+    fastest, strayed = 0.0, False
+    for particle in particles:
+        gain = vec(particle.force) * particle.inverse_mass + vec(particle.pull)
+        velocity = vec(particle.velocity) * (1.0 - min(particle.damping * substep, 1.0))
+        off, travel = vec(particle.position) - vec(particle.start), vec(particle.travel)
+        fastest = max(fastest, dot(velocity, velocity))
+        velocity += gain * substep
+        position = vec(particle.position) + velocity * substep
+        put(particle.force, ZERO)
+        put(particle.velocity, velocity)
+        put(particle.position, position)
+        put(particle.ahead, position + velocity * (LOOK_AHEAD * substep))
+        off -= travel * min(max(dot(off, travel) / (dot(travel, travel) + TINY), 0.0), 1.0)
+        strayed |= dot(off, off) > (particle.leeway + 0.5 * particle.radius) ** 2
+    for segment in segments:
+        spin = vec(segment.spin) * (1.0 - min(segment.drag * substep, 1.0))
+        spin += vec(segment.torque) * (segment.inverse_inertia * substep)
+        rotation = turned(quat(segment.rotation), spin * substep)
+        put(segment.torque, ZERO)
+        put(segment.spin, spin)
+        put(segment.rotation, rotation)
+        put(segment.ahead, turned(rotation, spin * (LOOK_AHEAD * substep)))
+    return math.sqrt(fastest), strayed
+
+
+@kernel
+def run(
+    particles: np.ndarray,
+    segments: np.ndarray,
+    elements: Elements,
+    pins: np.ndarray,
+    clamps: np.ndarray,
+    proxies: np.ndarray,
+    touches: np.ndarray,
+    bumps: np.ndarray,
+    shapes: Shapes,
+    scratches: np.ndarray,
+    active: np.ndarray,
+    start: float,
+    substep: float,
+    fewest: int,
+    most: int,
+) -> int:
+    """One step, from `start` into the tick. Returns how many substeps its contacts held for."""
+    count, fade, done = 0, min(substep / FADE_TIME, 1.0), 0
+    for pin in pins:
+        proxies[pin.proxy].active = True
+    for row in range(len(proxies)):
+        if proxies[row].active:
+            active[count], count = row, count + 1
+    while done < most:
+        pull_springs(elements.springs, particles, fade)
+        pull_ropes(elements.links, elements.elbows, particles, segments, fade)
+        pull_membranes(elements.membranes, particles, fade)
+        pull_hinges(elements.hinges, particles)
+        pull_cells(elements.cells, particles, fade)
+        pull_bonds(elements.bonds, particles)
+        speed, strayed = integrate(particles, segments, substep)
+        for k in range(count):
+            move_proxy(proxies[active[k]], substep, substep)
+        done += 1
+        time, stride = start + done * substep, (speed + SPURT) * substep
+        hold(pins, clamps, particles, segments, proxies, time, substep)
+        solve_touches(touches, particles, done, substep, 2.0 * stride)
+        solve_bumps(bumps, particles, proxies, shapes, scratches, time, done, substep, stride)
+        if strayed and done >= fewest:
+            break
+    for proxy in proxies:
+        if not proxy.active:
+            move_proxy(proxy, done * substep, substep)
+        proxy.active = False
+    return done
