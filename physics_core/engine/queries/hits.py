@@ -1,7 +1,7 @@
 """What a query finds."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -36,9 +36,18 @@ class Hits:
         return len(self._records)
 
     def __iter__(self) -> Iterator[Hit]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[index] for index in range(len(self)))
 
-    def __getitem__(self, index: int) -> Hit:
+    def __repr__(self) -> str:
+        return f"<Hits: {len(self):,}>"
+
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray) -> "Hits": ...
+    def __getitem__(self, index: int | slice | np.ndarray) -> "Hit | Hits":
+        if not isinstance(index, int | np.integer):
+            return Hits(self._records[index], self._bodies, self._materials)
         point, normal, distance, query, row, material, *flags = self._records[index].item()
         body, (inside, backface) = self._bodies[row], flags
         material = body.material if material < 0 else self._materials[material]

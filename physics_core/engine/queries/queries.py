@@ -124,7 +124,7 @@ class Queries:
         with naming("Query"):
             places, rotations = _table(position=position, rotation=rotation)
             with naming("within"):
-                reach = between(0)(min(within, MAX_MAGNITUDE)) - TOUCH
+                reach = (MAX_MAGNITUDE if within == math.inf else between(0)(within)) - TOUCH
             given = self._shapes, self._probe(POINT if shape is None else shape), reach
             return self._search(
                 probes.sweep, given, [places, places, rotations], find, layers, ignore

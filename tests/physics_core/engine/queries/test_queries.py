@@ -240,6 +240,7 @@ def test_a_ray_reports_sides_materials_and_every_wall(lab):
         ("hatch", 6, False),
         ("floors", 7, False),
     ]
+    assert list(down[1:]) == list(down[down.distances > 6.5]) == [down[-1]]
 
 
 def test_a_shape_that_rests_on_another_can_slide_and_leave():
@@ -298,6 +299,7 @@ def test_queries_follow_steps_and_restores(lab):
         (lambda q: q.overlap(None, (0, 0, 0), ignore=["nobody"]), '"nobody" is not a body'),
         (lambda q: q.overlap(None, (0, 0, 0), layers="Default"), "layers: must be a list"),
         (lambda q: q.closest(None, (0, 0, 0), within=math.nan), "within: is nan"),
+        (lambda q: q.closest(None, (0, 0, 0), within=None), "within: must be a number"),
         (lambda q: q.closest(None, (0, 0, 0), find="all"), "choose from first"),
     ],
 )
