@@ -15,10 +15,12 @@ from ..read import transforms
 from ..read.animation import moves_itself
 from ..read.cast import body_id, instanced_collection, may_instance
 from ..read.clips import read_timing
+from ..read.colliders import count_dimensions
 from ..read.meshes import GEOMETRY_TYPES, geometry_of
 from ..read.scene import read_scene
 from ..read.shapes import subject
 from ..read.stage import evaluate, staged, view_layer_of
+from ..read.tools import lineage
 from ..write.placing import place
 from ..write.switching import setup_shown, show_setup
 from ..write.takes import listed
@@ -27,6 +29,8 @@ from .arguments import Objects, Scene, editable
 if TYPE_CHECKING:
     from ...physics_core.clips.settling import Settled
     from ...physics_core.clips.throwing import Throw
+
+SHEET = 0.004  # of its size: how thick a flat prop is taken to be
 
 
 class Settlement(NamedTuple):
@@ -127,12 +131,24 @@ def _is_solid(ob: bpy.types.Object) -> bool:
     return may_instance(ob) and ob in makers
 
 
+def _is_flat(ob: bpy.types.Object) -> bool:
+    if ob.type not in GEOMETRY_TYPES:
+        return False
+    geometry = geometry_of(ob.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+    points = geometry.vertices if geometry else np.zeros((1, 3))
+    return bool(np.isfinite(points).all()) and count_dimensions(points) == 2
+
+
 def _props_among(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
-    """An Empty stands for the meshes under it, unless one of those is given too."""
+    """An Empty stands for the meshes under it, unless one of those is given too.
+
+    A mesh with no physics stays on a parent that is given.
+    """
     solid = [
         ob for ob in objects if role_of(ob) == "BODY" or role_of(ob) == "NONE" and _is_solid(ob)
     ]
     given = set(solid)
+    solid = [ob for ob in solid if role_of(ob) == "BODY" or given.isdisjoint(lineage(ob.parent))]
     for ob in (ob for ob in objects if ob.type == "EMPTY" and ob not in given):
         under = ob.children_recursive if role_of(ob) == "NONE" else []
         if given.isdisjoint(under) and any(map(_is_solid, under)):
@@ -152,28 +168,34 @@ def _as_bodies(scene: Scene, props: list[bpy.types.Object], use_visible: bool) -
     layer, loose = view_layer_of(scene), set(props)
     with ExitStack() as undo:
 
+        def change(owner: Any, **values: Any) -> None:
+            for name, value in values.items():
+                undo.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, value)
+
         def cast(ob: bpy.types.Object, role: str, type: str) -> None:
-            if ob.is_property_set("kiln"):
-                undo.callback(setattr, ob.kiln, "role", ob.kiln.role)
-                undo.callback(setattr, ob.kiln.body, "type", ob.kiln.body.type)
-            else:
+            if not ob.is_property_set("kiln"):
                 undo.callback(ob.property_unset, "kiln")
-            ob.kiln.role, ob.kiln.body.type = role, type
+            change(ob.kiln, role=role)
+            change(ob.kiln.body, type=type)
 
         plain = loose.difference(ob for ob in props if role_of(ob) == "BODY")
         roles = {}
         for ob in scene.objects:
             if ob in loose or role_of(ob) != "NONE" or not _is_solid(ob):
                 continue
-            owner = ob.parent
-            while owner and owner not in loose and role_of(owner) == "NONE":
-                owner = owner.parent
-            if ob.visible_get(view_layer=layer) and (owner in plain or use_visible and not owner):
-                roles[ob] = "PART" if owner else "BODY"
+            if not ob.visible_get(view_layer=layer):
+                continue
+            prop = next((each for each in lineage(ob) if each in loose), None)
+            if prop in plain or use_visible and not prop:
+                roles[ob] = "PART" if prop else "BODY"
+        flat = list(filter(_is_flat, plain))
         for ob, role in roles.items():
             cast(ob, role, "FIXED")
         for ob in props:
             cast(ob, "BODY", "DYNAMIC")
+        for ob in flat:
+            change(ob.kiln.collider, shape="MESH", thickness=SHEET * max(ob.dimensions))
         yield
 
 

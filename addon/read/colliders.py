@@ -51,7 +51,7 @@ def _kind_for(geometry: Geometry, points: np.ndarray, recipe: Recipe) -> str:
     if kind == "MESH" and not has_faces:
         raise KilnError("its mesh has no faces; add some, or choose the shape Convex Hull")
 
-    dimensions = _dimensions(points)
+    dimensions = count_dimensions(points)
     if dimensions == 3 or (dimensions and kind in ("SPHERE", "CAPSULE")):
         return kind
     if dimensions < 2:
@@ -64,7 +64,7 @@ def _kind_for(geometry: Geometry, points: np.ndarray, recipe: Recipe) -> str:
     return "MESH" if has_faces and (kind == "MESH" or not recipe.dynamic) else "HULL"
 
 
-def _dimensions(points: np.ndarray) -> int:
+def count_dimensions(points: np.ndarray) -> int:
     centered = points - points.mean(axis=0)
     extents = np.ptp(centered @ np.linalg.eigh(centered.T @ centered)[1], axis=0)
     return int((extents > _NEGLIGIBLE * max(extents.max(), abs(points).max() / 8)).sum())

@@ -124,7 +124,7 @@ class ToolsReader:
         places, target_body = self._carried(target, samples)
         if role_of(target) == "RAGDOLL" and limbs_of(target):  # its armature stays behind
             places, target_body = np.eye(4)[None], body_id(limbs_of(target)[0])
-        mask, carriers = settings.mask[:], (*_lineage(ob), *_lineage(target))
+        mask, carriers = settings.mask[:], (*lineage(ob), *lineage(target))
         own = [target, *(each for each in carriers if can_be(each, "ANIMATED"))]
         return Camera(
             body_id(ob),
@@ -158,12 +158,12 @@ class ToolsReader:
         return transforms.relative(*both), body_id(carrier)
 
 
-def _lineage(ob: bpy.types.Object | None) -> list[bpy.types.Object]:
-    return [ob, *_lineage(ob.parent)] if ob else []
+def lineage(ob: bpy.types.Object | None) -> list[bpy.types.Object]:
+    return [ob, *lineage(ob.parent)] if ob else []
 
 
 def _carrier(ob: bpy.types.Object) -> bpy.types.Object | None:
-    return next((each for each in _lineage(ob) if can_be(each, "DYNAMIC")), None)
+    return next((each for each in lineage(ob) if can_be(each, "DYNAMIC")), None)
 
 
 def _numbers(settings: Any, names: tuple[str, ...], samples: Samples) -> dict[str, Any]:

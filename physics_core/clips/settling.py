@@ -1,10 +1,10 @@
 """Drops props into place."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +15,12 @@ from ..model.surfaces import placed, surface
 from ..model.values import ZERO, samples
 from .baking import Progress, prepare
 
+if TYPE_CHECKING:
+    from ..engine import World
+
 FRAME_RATE = 48.0
 MAX_SECONDS = 30.0
+SUNK = 0.25  # of a prop's height
 
 # Props are to stay near where they were put, so they neither bounce nor roll far.
 ROLLING_FRICTION = 0.15
@@ -40,17 +44,23 @@ def settle(
 ) -> Settled:
     """Lets the props fall from rest while all else holds still, and no force acts."""
     from ..engine import World
+    from ..engine.warm_up import compiling_shown
 
     model = _still_life(model, set(props))
     up = -unit(np.array(model.gravity))
     if not up.any():
         raise KilnError("There is no gravity, so nothing would fall; give the scene some")
-    bottom = _bottom(model, up)
+    corners = cache(lambda shape: surface(shape, 8)[0])
+    bottom = _bottom(model, up, corners)
     prepare(progress)
     world = World(model, threads=threads)
     loose = np.array([body.ever_dynamic for body in model.bodies])
     joined = {end for joint in model.joints for end in (joint.body_a, joint.body_b)}
     hung = np.array([body.id in joined for body in model.bodies])
+    with compiling_shown(progress or (lambda *_: None)):
+        if raised := _dug_out(world, np.flatnonzero(loose & ~hung), up, corners):
+            bodies = tuple(raised.get(body.id, body) for body in model.bodies)
+            world = World(replace(model, bodies=bodies), threads=threads)
     for frame in range(1, round(MAX_SECONDS * FRAME_RATE)):
         world.step()
         if frame % 8 == 1:
@@ -90,17 +100,47 @@ def _at_rest(body: Body, loose: bool) -> Body:
     return replace(body, type="dynamic" if loose else "fixed", material=material, **fields)
 
 
-def _bottom(model: Model, up: np.ndarray) -> float:
+def _dug_out(world: "World", rows: np.ndarray, up: np.ndarray, corners: Callable) -> dict:
+    """The props that are sunk so deep into a floor that it might push them down, put on top."""
+    bodies, spans = world.model.bodies, np.zeros((2, len(rows), 3))
+    for i, row in enumerate(rows):
+        points = _in_world(bodies[row], corners)
+        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        spans[:, i] = middle + np.outer([f((points - middle) @ up) for f in (max, min)], up)
+    tops, feet = spans
+    props = [body.id for body in bodies if body.ever_dynamic]
+    ends = feet + (tops - feet) * SUNK - up * 1e-9
+    raised: dict[str, Body] = {}
+    hits = world.queries.cast_ray(tops, ends, find="bodies", ignore=props)
+    for hit, floor in zip(hits, hits.bodies, strict=True):
+        prop = bodies[rows[hit.query]]
+        if not (hit.inside or hit.backface) and _meet(prop, bodies[floor]):
+            position: Any = prop.position + (hit.point - feet[hit.query])
+            raised.setdefault(prop.id, replace(prop, position=position))
+    return raised
+
+
+def _meet(a: Body, b: Body) -> bool:
+    return all(
+        other.id not in one.ignores and (one.mask is None or set(one.mask) & set(other.layers))
+        for one, other in ((a, b), (b, a))
+    )
+
+
+def _in_world(body: Any, corners: Callable) -> np.ndarray:
+    return placed(corners(body.shape), Pose(body.position, body.rotation))
+
+
+def _bottom(model: Model, up: np.ndarray, corners: Callable) -> float:
     """The height below which a prop has missed everything, wherever its origin is."""
-    corners, lowest, reach = cache(lambda shape: surface(shape, 8)[0]), math.inf, 0.0
+    lowest, reach = math.inf, 0.0
     for body in model.bodies:
         if isinstance(body.shape, Plane):
             return -math.inf
         if body.ever_dynamic:
             reach = max(reach, np.linalg.norm(corners(body.shape), axis=1).max())
         else:
-            pose: Any = body.position, body.rotation
-            lowest = min(lowest, (placed(corners(body.shape), Pose(*pose)) @ up).min())
+            lowest = min(lowest, (_in_world(body, corners) @ up).min())
     if lowest == math.inf and not model.joints:
         raise KilnError("There is nothing to land on; add a ground, or leave the level unselected")
     return lowest - 2 * reach

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..errors import KilnError, naming
+from ..geometry import quaternions
 from ..geometry.sampling import unit
 from ..model import Body, Model
 from ..model.surfaces import surface
@@ -44,14 +45,18 @@ def solve_throw(
 
     If `target` is another body's id, the two touch on that frame.
     """
+    from ..engine.warm_up import compiling_shown
+
+    progress = progress or (lambda *_: None)
     with naming(f'Throw of "{body}"'):
         if not model.frame_start < integer(frame) <= model.frame_end:
             first, last = model.frame_start + 1, model.frame_end
             raise KilnError(f"it cannot land on frame {frame}; pick one from {first} to {last}")
         schedule = Schedule(model, replace(timing or Timing(), trim=(frame, frame), loop=False))
-        thrower = _Thrower(schedule, body, target, threads, progress or (lambda *_: None))
+        thrower = _Thrower(schedule, body, target, threads, progress)
         prepare(progress)
-        return thrower.solve()
+        with compiling_shown(progress):
+            return thrower.solve()
 
 
 class _Thrower:
@@ -137,7 +142,7 @@ class _Thrower:
         back = -unit(world.velocities[self._rows[self._body.id]])
         if isinstance(self._target, str):
             other = self._model.bodies[self._rows[self._target]]
-            start = place + back * (_reach(self._body) + _reach(other))
+            start = place + back * 2 * (_reach(self._body) + _reach(other))
             hits = world.queries.cast_shape(shape, start, place, rotation, find="bodies", **filters)
             for hit in hits if back.any() else ():
                 if hit.body == other.id:
@@ -153,7 +158,17 @@ class _Thrower:
         return start - out * (hits.distances[0] - clearance) if hits else place
 
     def _place_of(self, target: Vec3 | str, world: "World") -> np.ndarray:
-        return world.positions[self._rows[target]] if isinstance(target, str) else np.array(target)
+        """For its origin. With a body, middle meets middle: an origin is often on the floor."""
+        if not isinstance(target, str):
+            return np.array(target)
+        place = world.positions[self._rows[target]]
+        return place + self._middle(target, world) - self._middle(self._body.id, world)
+
+    def _middle(self, body: str, world: "World") -> np.ndarray:
+        """From its origin."""
+        corners = surface(self._model.bodies[self._rows[body]].shape)[0]
+        middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        return quaternions.rotate(world.rotations[self._rows[body]], middle)
 
     def _probe(self, world: "World") -> tuple[Any, np.ndarray, np.ndarray]:
         row = self._rows[self._body.id]

@@ -7,6 +7,7 @@ from kiln.physics_core.model import (
     Body,
     Box,
     Material,
+    Mesh,
     Model,
     Plane,
     Pose,
@@ -64,3 +65,11 @@ def test_a_prop_with_no_room_is_named():
 def test_what_cannot_settle(fields, props, message):
     with pytest.raises(KilnError, match=message):
         settle(Model([TABLE], **fields), props)
+
+
+@pytest.mark.parametrize("height", [0.2, 0, -0.4])
+def test_a_prop_that_is_sunk_in_a_floor_ends_on_top(height):
+    sheet = Mesh([(-9, -9, 0), (9, -9, 0), (0, 9, 0)], [(0, 1, 2)])
+    bodies = [Body("floor", sheet, type="fixed"), Body("crate", CUBE, position=(1, 0, height))]
+    result = settle(Model(bodies), ["crate"], threads=1)
+    assert result.poses["crate"].position == pytest.approx((1, 0, 0.5), abs=0.002)

@@ -7,7 +7,19 @@ from kiln.physics_core.clips import bake
 from kiln.physics_core.clips.throwing import solve_throw
 from kiln.physics_core.clips.timing import Timing
 from kiln.physics_core.errors import KilnError
-from kiln.physics_core.model import Body, Box, Material, Mesh, Model, Plane, Sphere, Track
+from kiln.physics_core.model import (
+    Body,
+    Box,
+    Child,
+    Compound,
+    Material,
+    Mesh,
+    Model,
+    Plane,
+    Pose,
+    Sphere,
+    Track,
+)
 
 FLOOR = Body("floor", Plane(), type="fixed")
 SHEET = Body("floor", Mesh([(-50, -50, 0), (50, -50, 0), (0, 50, 0)], [(0, 1, 2)]), type="fixed")
@@ -78,3 +90,11 @@ def test_a_throw_that_cannot_be_made(ball, target, frame, message):
 def test_slow_motion_leaves_it_less_time():
     throw = solve_throw(Model([BALL]), "ball", (6, 0, 0.2), 49, Timing(speed=0.5), threads=1)
     assert throw.velocity == pytest.approx((6, 0, 9.81 / 2), abs=1e-3)
+
+
+def test_it_hits_a_body_whose_origin_is_on_the_floor():
+    standing = Compound([Child(Box((1, 1, 1)), Pose((0, 0, 0.5)))])
+    crate = Body("crate", standing, type="fixed", position=(6, 0, 0))
+    place = landing([BALL, crate, FLOOR], "crate")[1]
+    nearest = place.clip((5.5, -0.5, 0), (6.5, 0.5, 1))
+    assert math.dist(place, nearest) == pytest.approx(0.2, abs=0.01)
