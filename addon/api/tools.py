@@ -6,21 +6,24 @@ import re
 import bpy
 import numpy as np
 
-from ...physics_core.errors import KilnError
+from ...physics_core.errors import KilnError, naming
 from ..properties.objects import role_of
 from ..properties.tools import DIRECTIONS
 from ..read import transforms
+from ..read.animation import own_action, slot_curves
 from ..read.cast import body_of
 from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
-from ..read.tools import direction, nearest_direction
+from ..read.tools import direction, lineage, nearest_direction
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, editable
-from .bodies import add_bodies, add_parts
+from .bodies import add_bodies, add_parts, parent_in_place
 from .materials import add_material, set_material
 
 CHARACTER_MASS = 80.0  # kg
+SLIMNESS = 1 / 3  # the width of a rig's capsule, over its height
+ROUND = 0.2  # the share by which a wheel's two diameters may differ
 TIRE = "Kiln Tire"
 
 _FRONT = re.compile(r"front|(?<![a-z])f[lr]?(?![a-z])", re.IGNORECASE)
@@ -36,22 +39,28 @@ def add_vehicle(
 ) -> None:
     """Makes them dynamic bodies. New wheels become rubber cylinders, and the front ones steer.
 
-    The front is where the wheels' names say, or else toward -Y or +X.
+    The front is where the wheels' names say, or else toward -Y or +X. Meshes among the `wheels`
+    that are not round become parts of the chassis.
     """
     scene = scene or bpy.context.scene
-    chassis, *wheels = editable([chassis, *wheels])
+    chassis, *given = editable([chassis, *wheels])
+    with setup_shown(scene), staged(scene, given, scene.frame_start):
+        wheels = [ob for ob in given if role_of(ob) == "BODY" or _is_round(ob)]
+    trim = [ob for ob in given if ob not in wheels and ob.type in GEOMETRY_TYPES]
     if len(wheels) < 2:
         raise KilnError(
             f'Vehicle "{chassis.name}": it has {("no", "only one")[len(wheels)]} wheel;'
-            " select two or more, and then the chassis"
+            " select two or more round ones, and then the chassis"
         )
     if curve and curve.type != "CURVE":
         raise KilnError(f"{subject(curve)} is not a curve; pick one")
-    _check_roles([chassis, *wheels])
-    under = set(chassis.children_recursive).difference(wheels)
-    for ob, meshes in (chassis, {chassis, *under}), *((wheel, {wheel}) for wheel in wheels):
-        if role_of(ob) != "BODY" and not any(each.type in GEOMETRY_TYPES for each in meshes):
-            raise KilnError(f"{subject(ob)} has no mesh; select the tires, and then the chassis")
+    _check_roles([chassis, *wheels, *trim])
+    meshes = {chassis, *chassis.children_recursive, *trim}.difference(wheels)
+    if role_of(chassis) != "BODY" and not any(ob.type in GEOMETRY_TYPES for ob in meshes):
+        raise KilnError(f"{subject(chassis)} has no mesh; select the tires, and then the chassis")
+    is_new = role_of(chassis) != "BODY"
+    if trim := [ob for ob in trim if set(wheels).isdisjoint(lineage(ob))]:
+        add_parts(trim, chassis, scene=scene)
     with setup_shown(scene), staged(scene, [chassis, *wheels], scene.frame_start):
         hubs = np.array([_corners(wheel).mean(axis=0) for wheel in wheels])
         forward = _guess_forward(chassis, wheels, hubs)
@@ -62,7 +71,9 @@ def add_vehicle(
                 wheel.kiln.collider.axis = nearest_direction(wheel, np.cross((0, 0, 1), ahead))[-1]
                 set_material([wheel], _tire())
             wheel.kiln.role, wheel.kiln.body.type = "BODY", "DYNAMIC"
-        _make_body(chassis, scene)
+        chassis.kiln.role, chassis.kiln.body.type = "BODY", "DYNAMIC"
+        if is_new and chassis.type == "EMPTY":
+            _take_parts(chassis, scene)
 
     settings, along = chassis.kiln.vehicle, hubs @ ahead
     settings.enabled, settings.forward, settings.curve = True, forward, curve or settings.curve
@@ -75,15 +86,25 @@ def add_vehicle(
 def add_mover(
     ob: bpy.types.Object, target: bpy.types.Object | None = None, *, scene: Scene | None = None
 ) -> bpy.types.Object:
-    """Makes it a dynamic capsule that walks. Returns its target: a new Empty, if none is given."""
+    """Makes it a dynamic capsule that walks. Returns its target: a new Empty, if none is given.
+
+    An armature, or an Empty over meshes, gets a new parent that is the capsule.
+    """
     scene, (ob,) = scene or bpy.context.scene, editable([ob])
+    if role_of(ob) == "NONE":
+        (ob,) = editable([ob.find_armature() or ob])
     _check_roles([ob])
-    if ob.type not in GEOMETRY_TYPES and ob.type != "EMPTY":
+    is_rig = ob.type in ("ARMATURE", "EMPTY") and role_of(ob) == "NONE"
+    meshes = editable(_meshes_of(ob, scene)) if is_rig else []
+    if not meshes and ob.type not in (*GEOMETRY_TYPES, "EMPTY"):
         raise KilnError(f"{subject(ob)} has no mesh; use one as tall and as wide as the character")
     if target == ob:
         raise KilnError(f"{subject(ob)} cannot be its own target; pick another object")
-    with setup_shown(scene), staged(scene, [ob], scene.frame_start):
-        transforms.check_usable(np.array(ob.matrix_world))
+    with setup_shown(scene), staged(scene, [ob, *meshes], scene.frame_start):
+        with naming(subject(ob)):
+            transforms.check_usable(np.array(ob.matrix_world))
+        if meshes:
+            ob = _capsule_round(ob, meshes, scene)
         add_bodies([ob], "DYNAMIC", "CAPSULE", scene=scene)
         ob.kiln.collider.axis = nearest_direction(ob, (0, 0, 1))[-1]
         if not ob.kiln.body.use_mass:
@@ -91,11 +112,7 @@ def add_mover(
         settings = ob.kiln.mover
         if settings.forward[-1] == ob.kiln.collider.axis:
             settings.forward = nearest_direction(ob, (0, -1, 0))
-        if target is None:
-            target = bpy.data.objects.new(f"{ob.name} Target", None)
-            target.location = ob.matrix_world.translation
-            target.empty_display_size = max(ob.dimensions) / 3 or ob.empty_display_size
-            scene.collection.objects.link(target)
+        target = target or _new_target(ob, scene)
     settings.enabled, settings.target = True, target
     return target
 
@@ -130,14 +147,57 @@ def _check_roles(objects: list[bpy.types.Object]) -> None:
             raise KilnError(f"{subject(ob)} is a {role.lower()}; select a mesh instead")
 
 
-def _make_body(chassis: bpy.types.Object, scene: Scene) -> None:
-    """An Empty takes the meshes under it as its parts, less the wheels and what they carry."""
-    new = role_of(chassis) != "BODY"
-    chassis.kiln.role, chassis.kiln.body.type = "BODY", "DYNAMIC"
-    if new and chassis.type == "EMPTY":
-        meshes = (ob for ob in chassis.children_recursive if ob.type in GEOMETRY_TYPES)
-        if parts := [ob for ob in meshes if role_of(ob) == "NONE" and body_of(ob) == chassis]:
-            add_parts(parts, scene=scene)
+def _take_parts(chassis: bpy.types.Object, scene: Scene) -> None:
+    """The meshes under it, less the wheels and what they carry."""
+    meshes = (ob for ob in chassis.children_recursive if ob.type in GEOMETRY_TYPES)
+    if parts := [ob for ob in meshes if role_of(ob) == "NONE" and body_of(ob) == chassis]:
+        add_parts(parts, scene=scene)
+
+
+def _is_round(ob: bpy.types.Object) -> bool:
+    """Whether it is solid, and about as tall as it is long or wide."""
+    sizes = np.array(ob.dimensions)
+    if ob.type not in GEOMETRY_TYPES or not sizes.min() > 1e-4 * sizes.max():
+        return False
+    return bool((np.diff(np.log(np.sort(sizes))) < ROUND).any())
+
+
+def _meshes_of(rig: bpy.types.Object, scene: Scene) -> list[bpy.types.Object]:
+    under = set(rig.children_recursive)
+    meshes = (ob for ob in scene.objects if ob.type in GEOMETRY_TYPES)
+    return [ob for ob in meshes if ob in under or ob.find_armature() == rig]
+
+
+def _capsule_round(rig: bpy.types.Object, meshes: list, scene: Scene) -> bpy.types.Object:
+    """A new parent for the rig: an Empty that is as tall as its meshes."""
+    corners = np.vstack([_corners(mesh) for mesh in meshes])
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    if not (height := high[2] - low[2]) > 0:
+        raise KilnError(f"{subject(rig)} has no height; stand it up")
+    ob = bpy.data.objects.new(f"{rig.name} Capsule", None)
+    ob.location = *np.clip(rig.matrix_world.translation, low, high)[:2], low[2] + height / 2
+    ahead = direction(rig, nearest_direction(rig, (0, -1, 0)))
+    ob.rotation_euler.z = math.atan2(ahead[0], -ahead[1])
+    ob.empty_display_size, ob.scale = height / 2, (SLIMNESS, SLIMNESS, 1)
+    scene.collection.objects.link(ob)
+    apart = [mesh for mesh in meshes if rig not in lineage(mesh)]
+    parent_in_place([rig, *apart], ob, scene)
+    return ob
+
+
+def _new_target(ob: bpy.types.Object, scene: Scene) -> bpy.types.Object:
+    """It takes a copy of the character's own keys, so that a way that is laid out is followed."""
+    target = bpy.data.objects.new(f"{ob.name} Target", None)
+    target.location = ob.matrix_world.translation
+    target.empty_display_size = max(ob.dimensions) / 3 or ob.empty_display_size
+    scene.collection.objects.link(target)
+    action, slot = own_action(ob) if ob.animation_data else (None, None)
+    if any(curve.data_path == "location" for curve in slot_curves(action, slot)):
+        target.parent, target.matrix_parent_inverse = ob.parent, ob.matrix_parent_inverse
+        target.location, animation = ob.location, target.animation_data_create()
+        animation.action = action.copy()
+        animation.action_slot = animation.action.slots[slot.identifier]
+    return target
 
 
 def _corners(ob: bpy.types.Object) -> np.ndarray:

@@ -6,6 +6,8 @@ from bpy.types import Context
 
 from .. import api
 from ..api.placing import Pending
+from ..properties.tools import uses
+from ..read.tools import lineage
 from .base import (
     KilnOperator,
     active_body,
@@ -110,7 +112,17 @@ class KILN_OT_add_mover(KilnOperator):
     needs = (object_mode, editable_scene, _active)
 
     def run(self, context: Context) -> str:
-        return f'Animate "{api.add_mover(context.object, _other(context)).name}", and bake'
+        rig = context.object.find_armature() or context.object
+        family = {*lineage(context.object), rig, *rig.children_recursive}
+        other = next(
+            (ob for ob in context.selected_objects if family.isdisjoint((ob, ob.find_armature()))),
+            None,
+        )
+        target = api.add_mover(context.object, other)
+        walker = next(ob for ob in lineage(context.object) if uses(ob, "mover"))
+        walker.select_set(True)  # a rig's settings are on its new parent
+        context.view_layer.objects.active = walker
+        return f'Animate "{target.name}", and bake'
 
 
 class KILN_OT_add_camera_collision(KilnOperator):

@@ -91,7 +91,7 @@ class KilnVehicle(bpy.types.PropertyGroup):
         max=math.radians(80),
         subtype="ANGLE",
     )
-    acceleration: number("Engine (m/s²)", "At full throttle, if the tires grip", 5.0, min=0.0)
+    acceleration: number("Engine (m/s²)", "At full throttle, if the tires grip", 7.0, min=0.0)
     braking: number("Brakes (m/s²)", "At full brake, if the tires grip", 6.0, min=0.01)
     top_speed: number("Top Speed (m/s)", "The engine holds it to this", 30.0, min=0.01)
 

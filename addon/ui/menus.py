@@ -21,6 +21,9 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator("kiln.add_parts")
         layout.operator("kiln.add_ground")
         layout.separator()
+        for tool in "settle", "throw", "add_vehicle", "add_mover", "add_camera_collision":
+            layout.operator(f"kiln.{tool}")
+        layout.separator()
         layout.operator("kiln.fit")
         layout.operator("kiln.refit")
         layout.operator("kiln.check")

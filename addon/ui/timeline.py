@@ -66,6 +66,8 @@ def described(event: Event) -> str:
         return f"{event.body_b} {event.kind}s {event.source}"
     if event.kind in ("blocked", "crushed"):
         return f"{event.body_b} is {event.kind} by {event.body_a}"
+    if event.kind == "stuck":
+        return f"{event.body_b} is stuck"
     if event.kind == "shot":
         return f"{event.source} hits {event.body_a}"
     return f"{event.kind.title()}: {event.source or event.body_b}"

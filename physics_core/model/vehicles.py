@@ -66,7 +66,7 @@ class Vehicle(Checked):
     ride_height: float = checked(number, 0.0)  # above where the chassis starts on its wheels
 
     max_steering: float = checked(between(0.01, math.radians(80.01)), math.radians(35))
-    acceleration: float = checked(between(0), 5.0)  # m/s² at full throttle, if the tires grip
+    acceleration: float = checked(between(0), 7.0)  # m/s² at full throttle, if the tires grip
     braking: float = checked(positive, 6.0)
     top_speed: float = checked(positive, 30.0)
 
@@ -220,17 +220,34 @@ class _Rig:
 
     def driver(self) -> Driver:
         vehicle, seat = self._vehicle, _into(self._chassis, self._pivot, self._axes)
-        names = "path", "cyclic", "cornering", "braking"
+        names = "cyclic", "cornering", "braking"
+        path: Any = vehicle.path
         return Driver(
             f"{vehicle.chassis} driver",
             body=vehicle.chassis,
             position=seat.position,
             rotation=seat.rotation,
             wheels=tuple(self._wheels),
+            path=max(path, path[::-1], key=self._suitability),
             speed=_mapped(lambda each: min(each, vehicle.top_speed), vehicle.speed),
             max_curvature=self._curvature(vehicle.max_steering),
             **{name: getattr(vehicle, name) for name in names},
         )
+
+    def _suitability(self, path: Any) -> tuple[bool, bool]:
+        """Whether some of the path lies ahead, and whether the vehicle faces its way."""
+        cyclic, turn = self._vehicle.cyclic, 1 / self._curvature(self._vehicle.max_steering)
+        corners = (np.vstack([path, path[:cyclic]]) - self._pivot)[:, :2] @ (1, 1j)
+        sides = np.diff(corners)
+        starts, sides = corners[:-1][sides != 0], sides[sides != 0]
+        if not len(sides):
+            return False, False
+        shares = (-starts / sides).real.clip(0, 1)
+        apart = abs(starts + sides * shares)
+        k = np.argmax(apart <= apart.min() + 0.7 * turn)  # the first: it may end at its start
+        left = abs(sides[k:]).sum() - abs(sides[k]) * shares[k]
+        facing = (sides[k] / abs(sides[k]) * complex(*self._axes[0, :2]).conjugate()).real
+        return bool(cyclic or left > turn), bool(facing > -0.2)
 
 
 def _pose(body: Body) -> Pose:

@@ -70,6 +70,16 @@ def test_plain_objects_settle_and_keep_all_but_their_place(studio, scene, unit):
     assert not any(ob.is_property_set("kiln") for ob in (floor, mirrored, child, table, leg))
 
 
+def test_children_stay_on_their_prop_and_paper_lands_on_a_bodys_child(studio):
+    studio.box("Shelf", at=(0, 0, 0.5), type=None, parent=studio.sheet(type="FIXED"))
+    paper = studio.sheet("Paper", 0.1, at=(0, 0, 1.3), rotation_euler=(0.3, 0, 0))
+    top = studio.box("Top", (2, 2, 0.1), at=(3, 0, 3), type=None)
+    foot = studio.box("Foot", at=(0, 0, -0.7), parent=top, type=None)
+    assert api.settle([paper, top, foot]) == ([paper, top], [])
+    assert (paper.location.z, top.location.z) == pytest.approx((1, 1.2), abs=0.002)
+    assert foot.location[:] == pytest.approx((0, 0, -0.7)) and not paper.is_property_set("kiln")
+
+
 def test_the_settle_button_and_its_refusals(studio):
     studio.sheet()
     crate = studio.box(at=(0, 0, 2), type=None)
@@ -144,6 +154,7 @@ def test_a_vehicle_driven_by_keys(studio, scene, unit, scale):
     select(*wheels, chassis)
     assert bpy.ops.kiln.add_vehicle() == {"FINISHED"}
     vehicle, scene.frame_end = chassis.kiln.vehicle, 73
+    vehicle.acceleration = 5
     assert all(wheel.steers == (wheel.object.location.y < 0) for wheel in vehicle.wheels)
     studio.key(vehicle, "throttle", {1: 1, 24: 1, 25: 0})
     studio.key(vehicle, "steering", {25: 0, 30: 0.4})
@@ -216,6 +227,33 @@ def test_a_character_shows_where_it_is_stopped(studio, scene):
         api.bake()
 
 
+def test_a_character_with_keys_follows_them(studio):
+    api.add_ground()
+    ob = studio.box("Hero", (0.6, 0.6, 1.8), at=(0, 0, 0.9), type=None)
+    studio.key(ob, "location", {1: (0, 0, 0.9), 25: (2, 0, 7)})
+    api.add_mover(ob)
+    api.bake(threads=1)
+    assert studio.place(ob, 13) == pytest.approx((1, 0, 0.9), abs=0.002)
+
+
+def test_a_rig_rides_in_a_capsule_of_its_height(studio):
+    api.add_ground()
+    rig = studio.chain(2)
+    rig.scale, rig.location = (-0.01, 0.01, 0.01), (1, 0, 0.5)
+    skin = studio.box("Skin", (1.7, 0.3, 1.8), center=(0, 0, 0.9), at=(1, 0, 0.5), type=None)
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    select(rig, skin)
+    assert bpy.ops.kiln.add_mover() == {"FINISHED"}
+    capsule = bpy.context.object
+    shape = studio.body(capsule.name).shape
+    assert (shape.radius, shape.height) == pytest.approx((0.3, 1.2), abs=1e-5)
+    capsule.kiln.mover.target.location.y = -2
+    api.bake(threads=1)
+    for ob in rig, skin:
+        assert studio.place(ob, 25) == pytest.approx((1, -2, 0), abs=0.002)
+    assert studio.world(rig, 25)[:3, :3] == pytest.approx(np.diag(rig.scale), abs=1e-5)
+
+
 # --- Camera ---
 
 
@@ -286,18 +324,24 @@ def test_the_truck_follows_a_curve_through_its_town(studio, scene, assets):
     stand = studio.add("Stand", at=start, rotation_euler=(0, 0, -math.pi / 2))
     for ob in truck.values():
         ob.parent = stand
-    truck.pop("underside").parent = chassis = truck.pop("body")
-    way = [(31, -14.7), (-30, -14.5), (-37, -12), (-40, -5), (-40, 12), (-37, 17), (-25, 19.5)]
-    way += [(-10, 25.5), (-2, 26.5), (3, 23), (2.5, 11)]
-    api.add_vehicle(chassis, truck.values(), curve(studio, way))
-    scene.frame_end, chassis.kiln.vehicle.acceleration = 700, 7  # one of its streets rises at 30°
+    chassis = truck.pop("body")
+    way = [(31, -14.7), (0, -14.7), (-30, -14.5), (-37, -12), (-40, -5), (-40, 12), (-37, 17)]
+    way += [(-25, 19.5), (-10, 25.5), (-2, 26.5), (3, 23), (2.5, 11)]  # over crests, and up 30°
+    road = curve(studio, way[::-1])
+    road.data.splines[0].type = "BEZIER"
+    for point in road.data.splines[0].bezier_points:
+        point.handle_left_type = point.handle_right_type = "AUTO"
+    api.add_vehicle(chassis, truck.values(), road)
+    assert truck["underside"].kiln.role == "PART" and len(chassis.kiln.vehicle.wheels) == 4
+    scene.frame_end = 800
     assert not api.bake(threads=1).warnings
 
     rear = [ob for name, ob in truck.items() if "back" in name]
-    places = np.array([np.mean([studio.place(ob, f) for ob in rear], 0) for f in range(1, 701, 5)])
-    line = np.vstack([np.linspace(a, b, 600) for a, b in itertools.pairwise(way)])
+    places = np.array([np.mean([studio.place(ob, f) for ob in rear], 0) for f in range(1, 801, 5)])
+    corners = [vertex.co[:2] for vertex in road.to_mesh().vertices]
+    line = np.vstack([np.linspace(a, b, 100) for a, b in itertools.pairwise(corners)])
     apart = np.linalg.norm(places[:, None, :2] - line, axis=2)
-    assert apart.min(axis=1).max() < 0.8 and apart[-1, -1] < 0.3
+    assert apart.min(axis=1).max() < 0.6 and apart[-1, 0] < 0.5
 
 
 @pytest.mark.parametrize(

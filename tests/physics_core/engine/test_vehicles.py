@@ -6,7 +6,7 @@ import pytest
 from kiln.physics_core.clips import bake
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.geometry import quaternions
-from kiln.physics_core.model import Box, Cylinder, Track
+from kiln.physics_core.model import Box, Cylinder, Hull, Track
 from kiln.physics_core.model.vehicles import Vehicle, Wheel, with_vehicle
 
 G = 9.81
@@ -84,6 +84,7 @@ def test_it_follows_a_bend_and_stops_at_its_end(lab):
     clip = drive(lab, car(lab, path=path, speed=7), 12)
     apart = np.linalg.norm(rear_axle(clip)[:, None] - path[:, :2], axis=2)
     assert apart.min(axis=1).max() < 0.4
+    assert not clip.events.where("stuck")
     assert apart[-1, -1] < 0.3 and np.linalg.norm(clip.velocities[-1, 0]) < 0.01
     assert np.linalg.norm(clip.velocities[:, 0], axis=1).max() < 7 * 1.02
 
@@ -111,3 +112,43 @@ def test_a_vehicle_that_cannot_work(lab):
     ):
         with pytest.raises(KilnError, match=f'Vehicle "car": .*{message}'):
             with_vehicle(lab.model(1), replace(vehicle, **changes))
+
+
+ROUND = [(0, 0, 0), (20, 0, 0), (20, 20, 0), (-20, 20, 0), (-20, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    "path, cyclic, flipped",
+    [
+        ([(30, 0, 0), (0, 0, 0)], False, True),
+        ([(30, 0, 0), (-30, 0, 0)], False, True),
+        ([(0, 0, 0), (-30, 0, 0)], False, False),  # it must turn round
+        ([*ROUND, (-1, 0, 0)], False, False),
+        (ROUND, True, False),
+        (ROUND[::-1], True, True),
+    ],
+)
+def test_it_drives_the_way_that_it_faces_however_the_path_was_drawn(lab, path, cyclic, flipped):
+    vehicle = car(lab, path=path, cyclic=cyclic)
+    (driver,) = with_vehicle(lab.model(1), vehicle).forces
+    assert np.array_equal(driver.path, path[::-1] if flipped else path)
+
+
+def test_it_slows_for_a_crest_but_not_under_a_bridge(lab):
+    vehicle = car(lab, chassis={"velocity": (12, 0, 0)}, path=[(0, 0, 0), (200, 0, 0)], speed=12)
+    lab.add(Box((4, 9, 0.5)), (8, 0, 3), type="fixed")
+    hill = [(x, y, 2.0 * (x == 50)) for x in (40, 50, 60) for y in (-5, 5)]
+    lab.add(Hull(hill), (0, 0, 0), 1.0, type="fixed")
+    clip = drive(lab, vehicle, 6)
+    x, speeds = rear_axle(clip)[:, 0], np.linalg.norm(clip.velocities[:, 0], axis=1)
+    assert speeds[x < 15] == pytest.approx(12, rel=0.02)
+    turn = 2.6 / math.tan(vehicle.max_steering)
+    assert speeds.min() == pytest.approx((4 * turn / (2 * math.atan(0.2))) ** 0.5, rel=0.1)
+    assert not clip.events.where("stuck")
+
+
+def test_it_says_where_it_is_stuck(lab):
+    vehicle = car(lab, path=[(0, 0, 0), (50, 0, 0)], speed=2, acceleration=2)
+    lab.add(Box((1, 9, 9)), (3.5, 0, 0), type="fixed")
+    (event,) = drive(lab, vehicle, 5).events.where("stuck")
+    assert (event.body_b, event.place[0]) == ("car", pytest.approx(3 - 2 - 1.3, abs=0.05))
