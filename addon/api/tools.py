@@ -191,7 +191,9 @@ def _new_target(ob: bpy.types.Object, scene: Scene) -> bpy.types.Object:
     target.location = ob.matrix_world.translation
     target.empty_display_size = max(ob.dimensions) / 3 or ob.empty_display_size
     scene.collection.objects.link(target)
-    action, slot = own_action(ob) if ob.animation_data else (None, None)
+    if not ob.animation_data:
+        return target
+    action, slot = own_action(ob)
     if any(curve.data_path == "location" for curve in slot_curves(action, slot)):
         target.parent, target.matrix_parent_inverse = ob.parent, ob.matrix_parent_inverse
         target.location, animation = ob.location, target.animation_data_create()

@@ -93,7 +93,7 @@ class KilnVehicle(bpy.types.PropertyGroup):
     )
     acceleration: number("Engine (m/s²)", "At full throttle, if the tires grip", 7.0, min=0.0)
     braking: number("Brakes (m/s²)", "At full brake, if the tires grip", 6.0, min=0.01)
-    top_speed: number("Top Speed (m/s)", "The engine holds it to this", 30.0, min=0.01)
+    top_speed: number("Fastest (m/s)", "The engine holds it to this", 30.0, min=0.01)
 
     steering: number("Steering", "To the left; negative is right", subtype="ANGLE", keyable=True)
     throttle: number("Throttle", "Negative is reverse, and zero coasts", min=-1.0, **_SHARE)
@@ -106,14 +106,16 @@ class KilnVehicle(bpy.types.PropertyGroup):
         poll=lambda _, ob: ob.type == "CURVE",
     )
     speed: number("Speed (m/s)", "Along the curve, where bends allow", 8.0, **_SPEED)
-    cornering: number("Cornering (m/s²)", "It slows for bends to stay within this", 4.0, min=0.01)
+    cornering: number(
+        "Bends (m/s²)", "It slows for bends and crests to keep to this", 4.0, min=0.01
+    )
 
 
 class KilnMover(bpy.types.PropertyGroup):
     enabled: flag("Character", "Walk this body toward its target, as a game moves a player")
     target: _target("It walks toward this object, whose height does not matter")
-    max_speed: number("Max Speed (m/s)", "The fastest that it walks", 5.0, **_SPEED)
-    step_height: number("Step Height (m)", "The highest step that it climbs", 0.35, min=0.0)
+    max_speed: number("Fastest (m/s)", "The fastest that it walks", 5.0, **_SPEED)
+    step_height: number("Step (m)", "The highest step that it climbs", 0.35, min=0.0)
     slope_limit: number(
         "Slope Limit",
         "The steepest slope that it climbs",

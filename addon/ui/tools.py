@@ -43,6 +43,7 @@ class KILN_PT_tools(Folded, bpy.types.Panel):
         row = _button(layout, KILN_OT_settle, "SORT_ASC")
         if not progress_of(KILN_OT_settle):
             row.operator("kiln.settle", text="On Bodies Only").use_visible = False
+        layout.operator("kiln.add_force", text="Add Shot", icon="TRACKER").type = "SHOT"
 
 
 class KILN_PT_throw(Folded, bpy.types.Panel):
@@ -99,7 +100,7 @@ class KILN_PT_vehicle(_Tool, bpy.types.Panel):
             row.prop(wheel, "object", text="")
             row.prop(wheel, "steers", text="", icon="ORIENTATION_GIMBAL")
             row.prop(wheel, "drives", text="", icon="AUTO")
-            row.operator("kiln.remove_wheel", text="", icon="X").index = index
+            row.operator("kiln.remove_wheel", text="", icon="REMOVE").index = index
         column.operator(self.setup, text="Use Selected Wheels")
         layout.prop(vehicle, "forward")
         layout.prop(vehicle, "curve")

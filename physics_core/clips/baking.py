@@ -88,8 +88,9 @@ def bake(
         frame = min(schedule.frame_of(row), schedule.last)
         text = f"Simulating frame {frame} of {schedule.last}"
         progress(text if frame >= model.frame_start else "Pre-rolling", row / rows)
-        with compiling_shown(progress):
+        with compiling_shown(progress) as waits:
             recording.step(step)
+        started += sum(waits)
         if watch and watch(Glimpse(frame, world.positions, world.rotations)):
             break
 
@@ -99,8 +100,9 @@ def bake(
         clip = replace(clip, warnings=(note, *clip.warnings), stopped=True)
     elif timing.loop:
         clip = looped(clip, model, timing)
-    with compiling_shown(progress):
+    with compiling_shown(progress) as waits:
         clip = with_cameras(clip, model, progress)
+    started += sum(waits)
     return replace(clip, seconds=time.perf_counter() - started, resumed=resumed)
 
 

@@ -1,7 +1,7 @@
 """Loads the solver before a bake, and shows any wait for the compiler."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numba.core import event
@@ -35,8 +35,13 @@ class _Reporter(event.Listener):
         pass
 
 
-def compiling_shown(progress: Callable[[str, float], None]) -> AbstractContextManager:
-    return event.install_listener("numba:compile", _Reporter(progress))
+@contextmanager
+def compiling_shown(progress: Callable[[str, float], None]) -> Iterator[list[float]]:
+    """Afterward, the list sums to the seconds that went into compiling and loading."""
+    waits: list[float] = []
+    timer = event.install_timer("numba:compiler_lock", waits.append)
+    with event.install_listener("numba:compile", _Reporter(progress)), timer:
+        yield waits
 
 
 def warm_up(progress: Callable[[str, float], None]) -> None:

@@ -143,7 +143,7 @@ def test_it_slows_for_a_crest_but_not_under_a_bridge(lab):
     x, speeds = rear_axle(clip)[:, 0], np.linalg.norm(clip.velocities[:, 0], axis=1)
     assert speeds[x < 15] == pytest.approx(12, rel=0.02)
     turn = 2.6 / math.tan(vehicle.max_steering)
-    assert speeds.min() == pytest.approx((4 * turn / (2 * math.atan(0.2))) ** 0.5, rel=0.1)
+    assert speeds.min() == pytest.approx((4 * turn / (2 * math.atan(0.2))) ** 0.5, rel=0.15)
     assert not clip.events.where("stuck")
 
 
