@@ -1,5 +1,7 @@
 """One tick: the span for which pairs and islands hold, and after which errors are judged."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .animation import Animation
@@ -22,6 +24,14 @@ from .state import State
 
 MAX_TRIES = 5  # of an island at a tick
 MAX_RESTARTS = 3  # of a whole tick, for contacts that nobody saw coming
+
+
+class _Batch(NamedTuple):
+    """The rows of islands that have the same rates. Stepped together, they fill the lanes."""
+
+    bodies: np.ndarray
+    pairs: np.ndarray
+    joints: np.ndarray
 
 
 class Ticker:
@@ -138,20 +148,13 @@ class Ticker:
                 as_bytes(bodies)[animated] = as_bytes(start)[animated]
                 self._rewind(bodies, pairs, by_pair > 0, joints, old_joints, by_joint > 0)
             for level in sorted(set(levels.tolist()) - {0}):
-                awake, own_pairs, own_joints = (
-                    np.flatnonzero(by == level) for by in (by_body, by_pair, by_joint)
+                batch = _Batch(
+                    *(np.flatnonzero(by == level) for by in (by_body, by_pair, by_joint))
                 )
-                guests, island = animated, islands[of_bodies[awake[0]]]
-                if len(animated):
-                    met = np.concatenate([contacts.keys[own_pairs], self._joint_keys[own_joints]])
-                    guests = np.intersect1d(animated, ends(met))
-                    as_bytes(bodies)[guests] = as_bytes(start)[guests]
-                self._solver.begin(
-                    bodies, awake, guests, joints, own_joints, bool(island["struck"])
-                )
-                self._run_batch(
-                    bodies, contacts, own_pairs, int(island["steps"]), int(island["substeps"])
-                )
+                guests = self._guests(batch, animated, contacts)
+                as_bytes(bodies)[guests] = as_bytes(start)[guests]
+                island = islands[of_bodies[batch.bodies[0]]]
+                self._run_batch(batch, guests, island, bodies, contacts, joints)
             errors.measure(*everything)
             if not rates.judge(islands, self._tick, tries < MAX_TRIES):
                 break
@@ -185,15 +188,32 @@ class Ticker:
         as_bytes(joints.joints)[of_joints] = as_bytes(old.joints)[of_joints]
         as_bytes(joints.rows)[of_rows] = as_bytes(old.rows)[of_rows]
 
+    def _guests(self, batch: _Batch, animated: np.ndarray, contacts: Contacts) -> np.ndarray:
+        """The animated bodies that a batch meets. They move with each batch that does."""
+        if not len(animated):
+            return animated
+        met = np.concatenate([contacts.keys[batch.pairs], self._joint_keys[batch.joints]])
+        return np.intersect1d(animated, ends(met))
+
     def _run_batch(
-        self, bodies: np.ndarray, contacts: Contacts, pairs: np.ndarray, steps: int, substeps: int
+        self,
+        batch: _Batch,
+        guests: np.ndarray,
+        island: np.void,
+        bodies: np.ndarray,
+        contacts: Contacts,
+        joints: Joints,
     ) -> None:
-        """Steps islands that have the same rates together, so that the solver's lanes are full."""
+        """Takes a batch through the tick, at the rates of one of its islands."""
+        steps, substeps = int(island["steps"]), int(island["substeps"])
         step = self._tick / steps
+        self._solver.begin(
+            bodies, batch.bodies, guests, joints, batch.joints, bool(island["struck"])
+        )
         for done in range(steps):
-            self._collide(pairs, bodies, contacts, done * step, step)
-            self._solver.step(contacts, pairs, step, substeps)
-        self._collide(pairs, bodies, contacts, self._tick, step)
+            self._collide(batch.pairs, bodies, contacts, done * step, step)
+            self._solver.step(contacts, batch.pairs, step, substeps)
+        self._collide(batch.pairs, bodies, contacts, self._tick, step)
 
     def _was_surprised(self, start: np.ndarray, bodies: np.ndarray, keys: np.ndarray) -> bool:
         """Whether a body hit a sleeper, or one that it had no pair with. If so, `start` is told."""
