@@ -16,7 +16,7 @@ from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
 from .gltf_nodes import hide_meshes, node_matrices, nodes_by_owner
 from .job import Job
-from .scenery import playing, shown
+from .scenery import exporting, playing, shown
 
 EXPORT_ID = "kiln"  # by which the hook of Blender's dialog knows to keep out
 
@@ -37,8 +37,9 @@ def _exported(job: Job) -> Document:
     draft, frame = job.path.with_name(".scenery.glb"), job.scene.frame_current
     bones = [bone for ob in job.objects if ob.pose for bone in ob.pose.bones]
     poses = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in _POSE]
+    animated = any(map(_is_animated, job.objects))
     try:
-        with shown(job), _only_selected(job):
+        with exporting(job), _only_selected(job):
             bpy.ops.export_scene.gltf(
                 filepath=str(draft),
                 gltf_export_id=EXPORT_ID,
@@ -46,7 +47,7 @@ def _exported(job: Job) -> Document:
                 use_active_scene=True,
                 export_apply=True,
                 export_extras=False,
-                export_animations=any(map(_is_animated, job.objects)),
+                export_animations=animated,
                 export_gn_mesh=any(m.type == "NODES" for o in job.objects for m in o.modifiers),
                 export_current_frame=True,
                 export_rest_position_armature=False,
@@ -58,7 +59,8 @@ def _exported(job: Job) -> Document:
         draft.unlink(missing_ok=True)
         for bone, name, value in poses:  # Blender resets them to sample each action
             setattr(bone, name, value)
-        job.scene.frame_set(frame)
+        if animated or bones:
+            job.scene.frame_set(frame)
     document.root["scenes"][0]["name"] = job.stem
     return document
 
@@ -76,10 +78,20 @@ def _only_selected(job: Job) -> Iterator[None]:
             if ob.hide_select:
                 change(ob, "hide_select", False, undo)
         evaluate(job.scene)
-        for ob in job.objects:
-            ob.select_set(True)
-            undo.callback(ob.select_set, False)
+        # A new collection has Blender evaluate the whole scene twice, so few exports get one.
+        if shut_in := [ob for ob in job.objects if not _select(ob, undo)]:
+            undo.enter_context(shown(job, shut_in))
+            for ob in shut_in:
+                _select(ob, undo)
         yield
+
+
+def _select(ob: bpy.types.Object, undo: ExitStack) -> bool:
+    """It fails where all of the object's collections are hidden or cannot be selected."""
+    if ob.visible_get():
+        ob.select_set(True)
+        undo.callback(ob.select_set, False)
+    return ob.select_get()
 
 
 def _is_animated(ob: bpy.types.Object) -> bool:

@@ -1,5 +1,6 @@
 """Runs an export: reads the scene once, and has the target's module write each file."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ from .events import events_in, write_events
 from .forms import forms_of
 from .job import Job
 
+# Nearly all that an export makes lives to its end, so Python's usual sweeps only cost time.
+_OBJECTS_BETWEEN_SWEEPS = 1_000_000
+
 
 @dataclass(frozen=True)
 class Export:
@@ -61,6 +65,8 @@ def run(
     evaluate(scene)
     events = {take.uid: stored_events(take) for take in scene.kiln.takes if takes}
     with files.replacing_in(path.parent) as folder, ExitStack() as undo:
+        undo.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_SWEEPS)
         undo.enter_context(setup_shown(scene))
         undo.callback(evaluate, scene)
         for holder, pieces in pieces_in(objects).items():

@@ -26,19 +26,25 @@ def blender_doing(failure: str) -> Iterator[None]:
 
 
 @contextmanager
-def shown(job: Job, objects: Iterable[bpy.types.Object] | None = None) -> Iterator[str]:
-    """The name of a collection of the job's objects, or of these, for an exporter's `collection`.
+def exporting(job: Job) -> Iterator[None]:
+    """Meanwhile the job's scene is the context's, and an exporter's error is a KilnError."""
+    with (
+        bpy.context.temp_override(scene=job.scene, view_layer=view_layer_of(job.scene)),
+        blender_doing(f'Blender could not export "{job.path.name}"'),
+    ):
+        yield
 
-    Meanwhile the job's scene is the context's, and an exporter's error is a KilnError.
-    """
+
+@contextmanager
+def shown(job: Job, objects: Iterable[bpy.types.Object] | None = None) -> Iterator[str]:
+    """As `exporting`, with the name of a collection of the job's objects, or of these."""
     collection, scene = bpy.data.collections.new("Kiln Export"), job.scene
     with ExitStack() as undo:
         undo.callback(bpy.data.collections.remove, collection)
         for ob in job.objects if objects is None else objects:
             collection.objects.link(ob)
         scene.collection.children.link(collection)
-        undo.enter_context(bpy.context.temp_override(scene=scene, view_layer=view_layer_of(scene)))
-        undo.enter_context(blender_doing(f'Blender could not export "{job.path.name}"'))
+        undo.enter_context(exporting(job))
         evaluate(scene)
         yield collection.name
 

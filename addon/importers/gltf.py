@@ -10,9 +10,11 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...physics_core.errors import KilnError
 from ...physics_core.formats.gltf.document import Document, linked, save
 from ...physics_core.formats.gltf.nodes import Tree
 from ...physics_core.formats.gltf.reading import EXTENSIONS, Physics
+from ...physics_core.formats.gltf.shape_reading import ShapeReader
 from ...physics_core.formats.gltf.target import FIXED_MARK
 from ...physics_core.geometry import matrices
 from ...physics_core.model import Body, Child, Compound, Plane, Track
@@ -42,12 +44,17 @@ def add_gltf(scene: bpy.types.Scene, path: Path, document: Document, physics: Ph
 
 def _scenery(scene: bpy.types.Scene, path: Path, document: Document) -> dict[int, Any]:
     """The object or pose bone of each node, less the nodes that are there only for physics."""
+    shapes = ShapeReader(document, Tree(document))
     _keep_scenery(document, path)
     before = set(bpy.data.objects)
     with tempfile.TemporaryDirectory() as folder:
         save(document, draft := Path(folder, "scenery.glb"))
-        with blender_doing("Blender cannot read it"):
-            bpy.ops.import_scene.gltf(filepath=str(draft))
+        try:
+            with blender_doing("Blender cannot read it"):
+                bpy.ops.import_scene.gltf(filepath=str(draft))
+        except KilnError:
+            shapes.check_meshes()  # since Blender does not say where the fault is
+            raise
     owners = {}
     for ob in set(bpy.data.objects) - before:
         bones = [*ob.pose.bones, *ob.data.bones] if ob.pose else []
@@ -62,6 +69,10 @@ def _keep_scenery(document: Document, path: Path) -> None:
     """Cuts the other nodes out of the tree. Blender makes objects even of nodes in no scene."""
     root, tree = document.root, Tree(document)
     wanted = {i for i in tree.in_scene if _is_seen(tree.nodes[i].value)}
+    for node in (tree.nodes[i] for i in wanted):
+        for name, listed in ("mesh", "meshes"), ("skin", "skins"), ("camera", "cameras"):
+            if node[name]:
+                node[name].index_in(document[listed])
     users = [joint for skin in document["skins"] for joint in skin["joints"]]
     users += [skin["skeleton"] for skin in document["skins"] if skin["skeleton"]]
     targets = [c["target"] for each in document["animations"] for c in each["channels"]]

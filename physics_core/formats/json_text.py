@@ -1,6 +1,7 @@
 """JSON from a user's file, with each fault told by its place."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, field
 from typing import Any
@@ -8,10 +9,12 @@ from typing import Any
 from ..errors import KilnError
 from ..model.values import Check
 
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")  # which JSON can spell, and Blender cannot hold
+
 
 def parse(content: bytes) -> Any:
     try:
-        return json.loads(content, object_pairs_hook=_without_repeats, parse_float=_number)
+        return json.loads(content, object_pairs_hook=_record, parse_float=_number)
     except json.JSONDecodeError as error:
         raise KilnError(
             f"line {error.lineno}, column {error.colno}: it is cut off or is not JSON ({error.msg})"
@@ -30,12 +33,16 @@ def _number(text: str) -> float:
     return int(text[:-2]) if whole else float(text)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for name, value in pairs:
         if name in record:
             owner = f' of "{record["id"]}"' if "id" in record else ""
             raise KilnError(f'the field "{name:.40}"{owner} is given twice; remove one')
+        listed = type(value) is list and value and type(value[0]) is str
+        for word in value if listed else (value,):
+            if type(word) is str and not word.isascii() and _HALF_A_CHARACTER.search(word):
+                raise KilnError(f"{name!a:.40} is {word!a:.40}, which is not Unicode; retype it")
         record[name] = value
     return record
 

@@ -159,7 +159,7 @@ def linked(path: Path, uri: str) -> Path:
 
 def save(document: Document, path: Path) -> None:
     """A `.gltf` gets its first buffer as a `.bin` beside it, unless that was embedded."""
-    binary, entries = path.suffix.lower() == ".glb", document.root.get("buffers", [])
+    binary, entries = path.suffix.lower() == ".glb", document["buffers"].value or []
     for index, (entry, content) in enumerate(zip(entries, document.buffers, strict=True)):
         entry["byteLength"] = len(content)
         if index or (not binary and entry.get("uri", "").startswith("data:")):

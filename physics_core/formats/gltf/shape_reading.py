@@ -70,6 +70,16 @@ class ShapeReader:
         position, turn = matrix[:3, 3].round(9) + 0.0, quaternions.from_matrix(rotation).round(9)
         return scaled, Pose(tuple(position), tuple(turn + 0.0))
 
+    def check_meshes(self) -> None:
+        """Raises the first fault in any mesh, whether or not it collides."""
+        for index, mesh in enumerate(self._document["meshes"]):
+            self._surface(index)
+            for primitive in mesh["primitives"]:
+                for name in primitive["attributes"].value:
+                    self._document.array(primitive["attributes"][name])
+                if primitive["material"]:
+                    primitive["material"].index_in(self._document["materials"])
+
     def _new_listed(self, extension: str, index: int) -> Shape:
         entry = self._document["extensions"][extension]["shapes"].at(index)
         given = entry[kind := entry["type"].read(text)]

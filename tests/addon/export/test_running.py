@@ -109,6 +109,22 @@ def test_what_is_hidden_is_exported_and_stays_hidden(yard, studio, tmp_path):
     assert state() == before
 
 
+@pytest.mark.parametrize("way", ["hide_select", "hide_viewport", "eye", "exclude"])
+def test_a_body_in_a_shut_collection_is_seen_in_the_file(yard, studio, tmp_path, way):
+    studio.scene.collection.children.link(shut := bpy.data.collections.new("Shut"))
+    shut.objects.link(yard["Gate"])
+    studio.scene.collection.objects.unlink(yard["Gate"])
+    layer = bpy.context.view_layer.layer_collection.children["Shut"]
+    setattr(shut if way.startswith("hide") else layer, way.replace("eye", "hide_viewport"), True)
+    nodes = load(*api.export(tmp_path / "a.glb").files).root["nodes"]
+    assert {node["name"]: node["translation"] for node in nodes if "mesh" in node}["Gate"] == [
+        6,
+        1,
+        0,
+    ]
+    assert not bpy.context.selected_objects and len(bpy.data.collections) == 1
+
+
 def test_a_collection_remembers_its_export(yard, studio, tmp_path):
     studio.scene.collection.children.link(props := bpy.data.collections.new("Props/1"))
     props.objects.link(yard["../Crate"])
