@@ -69,10 +69,10 @@ def _keep_scenery(document: Document, path: Path) -> None:
     """Cuts the other nodes out of the tree. Blender makes objects even of nodes in no scene."""
     root, tree = document.root, Tree(document)
     wanted = {i for i in tree.in_scene if _is_seen(tree.nodes[i].value)}
-    for node in (tree.nodes[i] for i in wanted):
+    for seen in (tree.nodes[i] for i in wanted):
         for name, listed in ("mesh", "meshes"), ("skin", "skins"), ("camera", "cameras"):
-            if node[name]:
-                node[name].index_in(document[listed])
+            if seen[name]:
+                seen[name].index_in(document[listed])
     users = [joint for skin in document["skins"] for joint in skin["joints"]]
     users += [skin["skeleton"] for skin in document["skins"] if skin["skeleton"]]
     targets = [c["target"] for each in document["animations"] for c in each["channels"]]
