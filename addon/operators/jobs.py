@@ -28,9 +28,15 @@ class Work(Protocol):
 class _Running:
     work: Work
     timer: Any
+    mode: str  # in which it was started
+    cancelled: bool = False  # which work that is done already would not tell
     shown: str = ""
     shown_at: float = -REDRAW_SECONDS
     drawn: Any = None  # what the viewport last showed of the work
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.work.cancel()
 
 
 _running: dict[str, _Running] = {}  # by operator, such as KILN_OT_bake
@@ -67,21 +73,28 @@ class JobOperator(KilnOperator):
         if work.done:
             return self.attempt(lambda: self.finish(work))
         timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
-        _running[type(self).__name__] = _Running(work, timer)
+        _running[type(self).__name__] = _Running(work, timer, context.mode)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
         running = _running[type(self).__name__]
         if event.type == "ESC" and event.value == "PRESS":
-            running.work.cancel()
+            running.cancel()
         elif event.type != "TIMER":
             return {"PASS_THROUGH"}
-        if not running.work.done:
-            _show_progress(context, running)
-            return {"PASS_THROUGH"}
+        if not running.cancelled:
+            if not running.work.done:
+                _show_progress(context, running)
+                return {"PASS_THROUGH"}
+            if is_dragging() or context.mode not in (running.mode, "OBJECT", "POSE"):
+                waiting = "is ready, and waits for this edit to end"
+                context.workspace.status_text_set(f"{self.bl_label} {waiting}")
+                return {"PASS_THROUGH"}
         _leave()
         try:
+            if running.cancelled:
+                raise worker.Cancelled
             return self.attempt(lambda: self.finish(running.work))
         except worker.Cancelled:
             self.report({"INFO"}, f"{self.bl_label} cancelled")
@@ -117,6 +130,18 @@ def _leave() -> None:
 
 def is_busy() -> bool:
     return bool(_running)
+
+
+def is_dragging() -> bool:
+    """Reading the scene or writing keys in the middle of a drag would upset it."""
+    running = (op for window in bpy.context.window_manager.windows for op in window.modal_operators)
+    others = (op for op in running if op and not isinstance(op, JobOperator))
+    return any("UNDO" in getattr(op, "bl_options", ()) for op in others)
+
+
+def is_quiet() -> bool:
+    """Whether a timer may read and change the scene."""
+    return not _running and not is_dragging() and bpy.context.mode in ("OBJECT", "POSE")
 
 
 def work_of(operator: type[JobOperator]) -> Any:
@@ -168,7 +193,7 @@ class KILN_OT_cancel(KilnOperator):
     needs = (_working,)
 
     def run(self, _: Context) -> None:
-        if work := next((running.work for running in _running.values()), _warm_up):
+        if work := next(iter(_running.values()), _warm_up):
             work.cancel()
 
 

@@ -32,7 +32,7 @@ def tick() -> float | None:
     if not bpy.context.window_manager.kiln_live:
         stop()
         return None
-    if not _artist_is_busy():
+    if jobs.is_quiet():
         try:
             _keep_up(bpy.context.scene)
         except KilnError as error:
@@ -41,13 +41,6 @@ def tick() -> float | None:
         except api.Cancelled:
             state.bake = None
     return _SECONDS
-
-
-def _artist_is_busy() -> bool:
-    """Reading the scene or writing keys in the middle of a drag would upset it."""
-    running = (op for window in bpy.context.window_manager.windows for op in window.modal_operators)
-    dragging = any("UNDO" in getattr(op, "bl_options", ()) for op in running if op)
-    return dragging or jobs.is_busy() or bpy.context.mode not in ("OBJECT", "POSE")
 
 
 def _keep_up(scene: bpy.types.Scene) -> None:

@@ -11,10 +11,14 @@ from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
 from .. import api
-from ..operators.base import KilnOperator, counted, editable_scene, object_mode
+from ..operators import jobs
+from ..operators.base import KilnOperator, counted, editable_scene, object_mode, redraw
 from ..operators.takes import any_take
 from .events import Handlers
 
+_FOLLOW_SECONDS = 0.3
+
+_compared: dict[int, set[int]] = {}  # a scene's chosen objects, all by session_uid
 lines: dict[str, np.ndarray] = {}  # by a take's uid: the ends of each segment, in pairs
 _handles: list[Any] = []
 
@@ -31,19 +35,43 @@ class KILN_OT_compare_takes(KilnOperator):
         if drawn(context.scene):
             _forget()
             return None
-        takes = list(context.scene.kiln.takes)
-        for objects in context.selected_objects, None:
-            for take in takes if not drawn(context.scene) else ():
-                if paths := list(api.motion_paths(take, objects).values()):
-                    ends = np.array(paths, np.float32).repeat(2, axis=1)[:, 1:-1]
-                    lines[take.uid] = ends.reshape(-1, 3)
+        selected = context.selected_objects
+        baked = [ob for ob in selected if ob.is_property_set("kiln") and ob.kiln.takes]
+        _compared[context.scene.session_uid] = {ob.session_uid for ob in baked}
+        _trace(context.scene)
+        if not bpy.app.timers.is_registered(_follow):
+            bpy.app.timers.register(_follow)
         return f"Drew the paths of {counted(len(drawn(context.scene)), 'take')}"
+
+
+def _untraced(scene: bpy.types.Scene) -> list[Any]:
+    takes = scene.kiln.takes if scene.session_uid in _compared else ()
+    return [take for take in takes if take.uid not in lines]
+
+
+def _trace(scene: bpy.types.Scene) -> None:
+    chosen = _compared[scene.session_uid]
+    objects = [ob for ob in scene.objects if ob.session_uid in chosen] or None
+    for uid in lines.keys() - {take.uid for take in scene.kiln.takes}:
+        del lines[uid]
+    for take in _untraced(scene):
+        lines[take.uid] = np.empty((0, 3), np.float32)  # so that a fault is met only once
+        if paths := list(api.motion_paths(take, objects).values()):
+            lines[take.uid] = np.array(paths, np.float32).repeat(2, axis=1)[:, 1:-1].reshape(-1, 3)
+
+
+def _follow() -> float | None:
+    """Traces the takes that have been baked since. That plays them, which drawing may not."""
+    if _untraced(scene := bpy.context.scene) and jobs.is_quiet():
+        _trace(scene)
+        redraw()
+    return _FOLLOW_SECONDS if _compared else None
 
 
 def drawn(scene: bpy.types.Scene) -> list[tuple[Any, tuple[float, ...]]]:
     """The takes that have paths, and their colors."""
     takes = enumerate(scene.kiln.takes) if lines else ()
-    hues = ((take, 0.08 + 0.382 * row) for row, take in takes if take.uid in lines)
+    hues = ((take, 0.08 + 0.382 * row) for row, take in takes if len(lines.get(take.uid, ())))
     return [(take, (*colorsys.hsv_to_rgb(hue % 1, 0.8, 1), 1)) for take, hue in hues]
 
 
@@ -72,6 +100,7 @@ def _draw_legend() -> None:
 
 def _forget(*_: Any) -> None:
     lines.clear()
+    _compared.clear()
 
 
 _HANDLERS = Handlers(load_post=_forget)

@@ -41,7 +41,7 @@ class Solids:
                 users.setdefault(body.shape, []).append(i)
         surfaces = {shape: surface(shape, _SIDES) for shape in users}
         left = MOST_TRIANGLES
-        corners, bodies = [], []
+        corners, bodies = [np.empty((0, 3, 3))], [np.empty(0, int)]  # there may be only cloth
         for shape in sorted(users, key=lambda shape: len(surfaces[shape][1])):
             vertices, triangles = surfaces[shape]
             if (left := left - len(triangles) * len(users[shape])) < 0:
@@ -80,6 +80,8 @@ def _draw() -> None:
     if bake not in _solids:
         _solids[bake] = Solids(bake.model)
     places, colors = _solids[bake].posed(latest.positions, latest.rotations)
+    if not len(places):
+        return
     shader = gpu.shader.from_builtin("FLAT_COLOR")
     content = {"pos": places / unit_scale(bpy.context.scene), "color": colors}
     gpu.state.depth_test_set("LESS_EQUAL")
