@@ -69,6 +69,9 @@ class Cast:
         """A piece sounds as its intact form until that breaks. A row of -1 is no body."""
         return np.where((rows >= 0) & (times < self._breaks[rows]), self._whole[rows], rows)
 
+    def lasts_until(self, row: int) -> float:
+        return float(self._breaks[row]) if self._is_intact[row] else np.inf
+
     def present(self, frame: int) -> np.ndarray:
         """Which bodies there are: an intact form, or else its pieces."""
         return self._is_intact == (frame < self._breaks * self.frame_rate)

@@ -88,6 +88,7 @@ class _Stretch:
 def _roughness(speeds: np.ndarray, grain: float, seed: int) -> np.ndarray:
     """The surface's bumps as they pass, so that what is faster is brighter."""
     travel = np.cumsum(speeds, dtype=float) / RATE / grain
+    travel += white(travel / 3.7, seed + 1)  # bumps that were evenly spaced would whine
     # Its slope, since what does not change is not heard. Long waves make it swell and ebb.
     return (white(travel, seed) - white(travel + 1, seed)) * (0.8 + 0.2 * white(travel / 300, seed))
 

@@ -12,6 +12,7 @@ from ..model.surfaces import surface
 from .modes import THINNEST
 
 SLAB = np.array([3.0, 2.3, 0.15])  # meters: as much of a floor or a building as answers a blow
+SCENERY = 10_000  # triangles: with more, what cannot move is not worth weighing
 HOLLOW = 0.5  # of its solid: a shape that fills less rings like one of its walls
 
 # For each form: half a side over the mass's standard deviation along it, and its share of a box.
@@ -38,9 +39,10 @@ def solid_of(shape: Shape, dynamic: bool) -> Solid:
     if isinstance(shape, Plane):
         return _plate(SLAB)
     if not dynamic:  # it may be a whole level, open and of a million triangles
-        sides = np.ptp(surface(shape)[0], axis=0)
-        ordered = np.sort(sides)[::-1]
-        if ordered[0] > SLAB[0] or ordered[2] < THINNEST * ordered[0]:
+        vertices, triangles = surface(shape)
+        ordered = np.sort(np.ptp(vertices, axis=0))[::-1]
+        is_scenery = ordered[0] > SLAB[0] or len(triangles) > SCENERY
+        if is_scenery or ordered[2] < THINNEST * ordered[0]:
             flat = ordered[2] < 1e-6 * ordered[0]
             return _plate(np.minimum(ordered + (0, 0, flat * ordered[0] / 20), SLAB))
     try:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model import Event, Events
+from ..model.forces import Explosion
 from ..model.values import samples
 from . import bursts
 from .cast import Cast
@@ -20,9 +21,10 @@ from .voices import Voice
 
 CLICKS = 30.0, 10_000.0  # Hz
 SHARP = 0.6  # of a contact's time: the part in which its force changes most
+SHATTERING = 0.02  # seconds in which the ring of what has broken falls to a third
 SNAP = 0.5  # m/s: a break that has no impulse rings its bodies like a blow of this speed
 CRACK, SPLASH = 0.08, 0.02  # how much of what a piston of their size would radiate
-BOOM = 200.0  # Pa at 1 m
+BOOM = 40.0  # Pa at 1 m, times the root of an explosion's impulse on each m² there
 
 
 class _Blow(NamedTuple):
@@ -127,7 +129,9 @@ class Strikes:
 
     def _explosion(self, index: int, event: Event) -> None:
         if not any(self._recorded(index, "explosion", [""], AS_RECORDED)):
-            self._add(index, bursts.boom(index), BOOM)
+            blasts = (f for f in self._cast.model.forces if isinstance(f, Explosion))
+            impulse = next((f.impulse for f in blasts if f.id == event.source), Explosion.impulse)
+            self._add(index, bursts.boom(index), BOOM * math.sqrt(max(map(abs, samples(impulse)))))
 
     def _ring(self, voice: Voice, blows: list[_Blow]) -> None:
         if not len(voice.pitches):
@@ -144,8 +148,12 @@ class Strikes:
         lengths = (np.log(heard.clip(1)) / voice.decays * RATE).max(axis=1).astype(int)
         if lengths.any():
             partials = voice.partials()
-            for event, level, length in zip(events, levels.astype("f4"), lengths, strict=True):
-                self._add(event, level @ partials[:, :length])
+            for event, body, level, length in zip(events, bodies, levels, lengths, strict=True):
+                ring = level.astype(np.float32) @ partials[:, :length]
+                left = self._cast.lasts_until(body) - self._events[event].time
+                if left * RATE < length:  # a pane does not ring on once it has shattered
+                    ring *= np.exp((left - np.arange(length) / RATE).clip(max=0) / SHATTERING)
+                self._add(event, ring)
 
 
 _SOUNDS: dict[str, Callable[[Strikes, int, Event], None]] = {

@@ -3,6 +3,7 @@
 import colorsys
 import math
 
+import bpy
 from workshop import ball, box, gather, make, place, stage
 
 
@@ -22,3 +23,5 @@ def build() -> None:
     post = place(box("Post", (0.3, 0.1, 0.54)), (2.1, -2, 0.27), (0.8, 0.8, 0.8))
     make([ramp, post], "FIXED", "BOX", "wood")
     make([place(ball("Ball", 0.11), (2.1, -2, 0.71), (0.9, 0.9, 0.9))], "DYNAMIC", "SPHERE", "wood")
+    scene = bpy.context.scene
+    scene.kiln.sound.with_bake, scene.kiln.sound.volume, scene.sync_mode = True, 20, "AUDIO_SYNC"

@@ -16,6 +16,8 @@ def test_every_domino_stands_until_the_ball_comes_and_then_falls(played):
     names = [name for name in frames[0] if name.startswith("Domino")]
     assert min(frames[12][name][2][2] for name in names) > math.cos(math.radians(0.1))
     assert max(frames[-1][name][2][2] for name in names) < math.cos(math.radians(45))
+    (strip,) = bpy.context.scene.sequence_editor.strips
+    assert strip.sound.packed_file and not strip.mute
 
 
 def test_the_ball_breaks_the_wall_and_stays_on_its_chain(played):

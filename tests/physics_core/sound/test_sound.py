@@ -8,12 +8,27 @@ import pytest
 from kiln.physics_core.clips import Timing, bake
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.geometry import quaternions
-from kiln.physics_core.model import PRESETS, Body, Box, Event, Events, Model, Plane, Sphere, Track
+from kiln.physics_core.model import (
+    PRESETS,
+    Body,
+    Box,
+    Capsule,
+    Cylinder,
+    Event,
+    Events,
+    Hull,
+    Mesh,
+    Model,
+    Plane,
+    Sphere,
+    Track,
+)
 from kiln.physics_core.model.forces import Conveyor
 from kiln.physics_core.model.glue import Glue
 from kiln.physics_core.model.mass import mass_properties
 from kiln.physics_core.sound import RATE, Listener, Motion, Sample, render
 from scipy.io import wavfile
+from scipy.signal import correlate
 
 WOOD, STEEL = PRESETS["wood"], PRESETS["steel"]
 GROUND = Body("Ground", Plane(), type="fixed", material=PRESETS["concrete"])
@@ -61,6 +76,13 @@ def pitch(sound):
     return pitches[heights.argmax()]
 
 
+def octaves_between(low, high):
+    """The shift that lays one spectrum best on the other."""
+    pitches = 2 ** np.arange(5, 14.3, 1 / 2000)
+    low, high = (np.interp(pitches, *spectrum(sound)) ** 2 for sound in (low, high))
+    return (correlate(high, low).argmax() + 1 - len(pitches)) / 2000
+
+
 def brightness(sound):
     pitches, heights = spectrum(sound)
     return np.average(pitches, weights=heights**2)
@@ -92,7 +114,7 @@ def test_twice_as_far_is_six_decibels_quieter(distance):
 @pytest.mark.parametrize("size", [(0.3, 0.1, 0.04), (0.4, 0.4, 0.4), (0.5, 0.5, 0.02)])
 def test_twice_the_size_rings_an_octave_lower(name, size):
     small, large = (mono(struck(np.array(size) * n, PRESETS[name])) for n in (1, 2))
-    assert pitch(small) / pitch(large) == pytest.approx(2, rel=0.02)
+    assert octaves_between(large, small) == pytest.approx(1, abs=0.01)
 
 
 def test_a_steel_bar_rings_at_the_pitch_of_beam_theory_and_far_longer_than_wood():
@@ -252,9 +274,45 @@ def test_glued_pieces_ring_as_one_until_they_break():
 
     def lowest(events):
         sound = mono(render(model, motion((0, 0, 0.01), events=events, bodies=tuple(sizes)), AHEAD))
-        return pitch(sound[RATE // 3 :])
+        pitches, heights = spectrum(sound[RATE // 3 :])
+        return pitches[np.argmax(heights > heights.max() / 5)]
 
     assert lowest([blow, Event(0, "break", "Glue")]) == pytest.approx(4 * lowest([blow]), rel=0.03)
+    shattered = motion(
+        (0, 0, 0.01), events=[blow, Event(0.11, "break", "Glue")], bodies=tuple(sizes)
+    )
+    assert not render(model, shattered, AHEAD).waveform[RATE // 3 :].any()
+
+
+SQUARE = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]), [(0, 1, 2), (0, 2, 3)]
+
+
+def test_a_face_of_a_mesh_sounds_like_its_own_material():
+    floor = Mesh(SQUARE[0] * 9, SQUARE[1], materials=[STEEL], triangle_materials=[0, -1])
+    samples = [Sample("steel", tone(2000), kind="slide"), Sample("stone", tone(300), kind="slide")]
+    ground = Body("Ground", floor, type="fixed", material=PRESETS["stone"])
+    model = Model([ground, Body("It", Box((0.2, 0.2, 0.2)))])
+    places = np.outer(TIMES - 1, (3, 0, 0)) + (0, 0, 0.1)
+    sound = mono(render(model, motion(places[:, None]), AHEAD, samples))
+    assert [pitch(sound[:RATE]), pitch(sound[RATE:])] == pytest.approx([300, 2000], rel=0.02)
+
+
+@pytest.mark.parametrize("scale", [0.003, 1, 300])
+@pytest.mark.parametrize("frames", [1, 2, 12])
+def test_any_shape_of_any_size_has_a_sound(scale, frames):
+    flat, points = Mesh(SQUARE[0] * scale, SQUARE[1]), SQUARE[0] * scale
+    shapes = [Hull(points), Capsule(0.001 * scale, scale), Cylinder(scale, scale / 900)]
+    shapes.append(replace(flat, thickness=scale / 50))
+    bodies = [Body(str(i), shape) for i, shape in enumerate(shapes)]
+    model = Model([Body("Ground", flat, type="fixed"), *bodies])
+    for body in bodies:
+        blow = Event(0, "impact", "", "Ground", body.id, normal=(0, 0, 1), impulse=1e9, speed=3)
+        places = np.outer(TIMES[:frames], (scale, 0, 0))[:, None]
+        turns = np.tile((1.0, 0, 0, 0), (frames, 1, 1))
+        moving = Motion((body.id,), 1, 24, places, turns, Events.of([blow]))
+        with np.errstate(all="raise", under="ignore"):
+            track = render(model, moving, Listener((0, -3 * scale, 3 * scale), volume=40))
+        assert -80 < track.peak < -0.999
 
 
 @pytest.mark.parametrize(
