@@ -1,6 +1,6 @@
 """Times the export of many bodies against Blender's plain glTF export of the same scene.
 
-python benchmarks/exporting.py [--bodies 5000] [--targets gltf kiln ...]
+python benchmarks/exporting.py [--bodies 5000] [--meshes 20] [--targets gltf kiln ...]
 """
 
 import argparse
@@ -52,19 +52,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bodies", type=int, default=5000)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--meshes", type=int, default=20, help="how many the bodies share")
+    parser.add_argument("--repeats", type=int, default=3, help="the least time counts")
     options = parser.parse_args()
     kiln.register()
-    print("| Meshes | Target | CPU seconds | Blender's plain glTF | Ratio |\n" + "| --- " * 5 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        for count, meshes in (8, 8), (options.bodies, 20), (options.bodies, options.bodies):
-            build(count, meshes)
-            plain = seconds(partial(bpy.ops.export_scene.gltf, filepath=f"{folder}/plain.glb"))
-            for target in (TARGETS[name] for name in options.targets):
-                path = Path(folder, target.name + target.endings[0])
-                own = seconds(partial(api.export, path, target.name))
-                if count == options.bodies:  # the first scene only loads the modules
-                    times = f"{own:.1f} | {plain:.1f} | {own / plain:.2f}"
-                    print(f"| {meshes:,} | {target.label} | {times} |")
+        works = {"Plain glTF": partial(bpy.ops.export_scene.gltf, filepath=f"{folder}/plain.glb")}
+        for target in (TARGETS[name] for name in options.targets):
+            path = Path(folder, target.name + target.endings[0])
+            works[target.label] = partial(api.export, path, target.name)
+        build(8, 8)
+        for work in works.values():  # loads the modules
+            seconds(work)
+        build(options.bodies, options.meshes)
+        rounds = [list(map(seconds, works.values())) for _ in range(options.repeats)]
+    times = np.min(rounds, axis=0)
+    print("| Target | CPU seconds | Ratio |\n| --- | --- | --- |")
+    for label, own in zip(works, times, strict=True):
+        print(f"| {label} | {own:.1f} | {own / times[0]:.2f} |")
 
 
 if __name__ == "__main__":

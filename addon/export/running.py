@@ -1,5 +1,6 @@
 """Runs an export: reads the scene once, and has the target's module write each file."""
 
+import filecmp
 import gc
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -13,6 +14,7 @@ from bpy.types import Object, Scene
 
 from ...physics_core import files
 from ...physics_core.errors import KilnError
+from ...physics_core.formats.catalog import ENDINGS
 from ...physics_core.formats.conversion import convert
 from ...physics_core.formats.losses import Loss, Losses
 from ...physics_core.formats.names import FileNames
@@ -104,11 +106,23 @@ def run(
             )
             write(job)
             write_events(job)
+            _spare_neighbors(job, path.parent)
         written = tuple(path.parent / name for name in files.contents(folder))
         for kept in keep:
             if any(file.exists() and file.samefile(kept) for file in written):
                 raise KilnError(f'The export would write over "{kept}"; give it another name')
     return Export(written, tuple(losses))
+
+
+def _spare_neighbors(job: Job, folder: Path) -> None:
+    """A model beside a file that is not there yet is no earlier export's, and may be a source."""
+    for draft in () if (folder / job.path.name).exists() else map(job.beside, ENDINGS):
+        old = folder / draft.name
+        if draft.exists() and old.is_file() and not filecmp.cmp(draft, old, shallow=False):
+            raise KilnError(
+                f'"{job.path.name}" comes with a "{old.name}", which would replace "{old}"; '
+                "delete that, or give the export another name"
+            )
 
 
 def _in_forms(

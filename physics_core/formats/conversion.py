@@ -156,7 +156,7 @@ class _Converter:
         changes = {}
         for entry in fields(record):
             name, given = entry.name, getattr(record, entry.name)
-            if name in skipped or is_default(given, entry.default):
+            if given is entry.default or name in skipped or is_default(given, entry.default):
                 continue
             if entry.default is MISSING or name in self._held(kind):
                 value = self._value(kind, name, given, notes)

@@ -149,6 +149,21 @@ def test_a_file_beside_the_export_never_replaces_a_kept_one(yard, tmp_path):
     assert kept.read_text() == "mine" and list(tmp_path.iterdir()) == [kept]
 
 
+@pytest.mark.parametrize(
+    "target, name, neighbor", [("godot", "a.tscn", "a.glb"), ("unity", "a.fbx", "a.kiln.json")]
+)
+def test_only_an_earlier_exports_model_is_replaced(yard, tmp_path, target, name, neighbor):
+    (mine := tmp_path / neighbor).write_text("mine")
+    with pytest.raises(api.KilnError, match=f"would replace .*{neighbor}"):
+        api.export(tmp_path / name, target)
+    assert mine.read_text() == "mine" and list(tmp_path.iterdir()) == [mine]
+    mine.unlink()
+    api.export(tmp_path / name, target)
+    first, yard["Gate"].location.x = mine.read_bytes(), 9
+    api.export(tmp_path / name, target)
+    assert mine.read_bytes() != first
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_target_leaves_the_scene_as_it_was(yard, studio, tmp_path, target):
     def state():
