@@ -59,7 +59,7 @@ def read_samples(scene: bpy.types.Scene) -> list[Sample]:
 def read_sample(
     filepath: str, surface: str, kind: str, volume: float, library: Any = None
 ) -> Sample:
-    import aud  # type: ignore[import-not-found]
+    import aud
 
     if not filepath:
         raise KilnError(f'The sample for "{surface}" has no file; choose one, or remove it')
