@@ -5,13 +5,18 @@ as real ones do, and no tick is too long. Tessendorf's "Simulating Ocean Water" 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import fft, special
 
 from ...model import Water
 from .grid import Grid
 
 BLUR = 0.2  # in cells²: takes out what is too fine for the grid to carry
 BEACH = 0.15  # of the shorter side: the strip in which a shore swallows ripples
+
+
+# For `firmness`: wave numbers × the draft. Resonance, at 1, lies between two of them.
+_EDGES = np.linspace(0, 4, 81)
+_MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
 
 
 class Swing(NamedTuple):
@@ -44,6 +49,7 @@ class Ripples:
         self._turn = turn.astype(np.float32)
         blur = np.exp(-BLUR * (numbers * grid.cell) ** 2)
         self._fading = (grid.fading(numbers) * blur).astype(np.float32)
+        self._water = water
         self._gain = water.ripples * tick / grid.steps.prod()
 
         # Only heights are damped in place: cutting into the potential would add energy.
@@ -70,6 +76,18 @@ class Ripples:
     def _half_tick(self, heights: np.ndarray, momenta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         same, rise, fall = self._turn
         return same * heights + rise * momenta, same * momenta - fall * heights
+
+    def firmness(self, areas: np.ndarray, volumes: np.ndarray) -> np.ndarray:
+        """By what share a body's own ripples stiffen its bobbing, taking it for a round one.
+
+        The surface runs on beneath a hull, so the heap that a body pushes up presses back on it.
+        """
+        drafts, water = (volumes / areas)[:, None], self._water
+        widths = np.sqrt(areas / np.pi)[:, None] / drafts * _EDGES
+        spectrum = -np.diff(special.j0(widths) ** 2 + special.j1(widths) ** 2)
+        blur = (2 * BLUR + 1 / 6) * (_MIDDLES * water.cell / drafts) ** 2  # and the grid's own
+        gains = np.exp(-2 * _MIDDLES - blur) / (1 - _MIDDLES)
+        return water.ripples * (spectrum * gains).sum(axis=1)
 
     def carried(self, swing: Swing, cells: np.ndarray) -> Swing:
         """Downstream by whole cells."""

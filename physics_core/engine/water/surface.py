@@ -1,9 +1,8 @@
 """The mesh that shows a water: its grid cut to its shore, with sides and a bottom if it has any."""
 
-from collections import defaultdict
-
 import numpy as np
 
+from ...geometry.shadows import loops_of
 from ...geometry.topology import open_edges
 from .grid import Grid
 
@@ -32,7 +31,7 @@ class Surface:
         from manifold3d import triangulate
 
         edges = np.stack([self.faces, self.faces[:, (1, 2, 0)]], axis=-1)[open_edges(self.faces)]
-        loops = _loops(edges)
+        loops = loops_of(edges)
         self._rim = top = np.concatenate(loops)
         low = len(self._places) + np.arange(len(top))
         parts = np.split(
@@ -52,17 +51,3 @@ class Surface:
         near, far = (heights[n, j] * (1 - t) + heights[n, j + 1] * t for n in (i, i + 1))
         top = np.c_[self._places, np.maximum(near * (1 - s) + far * s, -0.99 * depth)]
         return np.vstack([top, np.c_[self._places[self._rim], np.full(len(self._rim), -depth)]])
-
-
-def _loops(edges: np.ndarray) -> list[list[int]]:
-    onward = defaultdict(list)
-    for start, end in edges.tolist():
-        onward[start].append(end)
-    loops = []
-    for at in onward:
-        loop = []
-        while onward[at]:
-            loop.append(at)
-            at = onward[at].pop()
-        loops += [loop] if loop else []
-    return loops
