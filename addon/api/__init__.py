@@ -59,6 +59,7 @@ from .takes import (
 )
 from .tools import add_camera_collision, add_mover, add_vehicle
 from .variations import Variations, set_varied, start_variations, vary
+from .water import add_water
 
 __all__ = [
     "PRESETS",
@@ -89,6 +90,7 @@ __all__ = [
     "add_sample",
     "add_trigger",
     "add_vehicle",
+    "add_water",
     "adopt",
     "adopt_field",
     "apply_preset",

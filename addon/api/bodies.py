@@ -20,6 +20,7 @@ from ..read.glue import is_generated
 from ..read.meshes import GEOMETRY_TYPES
 from ..read.shapes import subject
 from ..read.stage import staged
+from ..write import deforming
 from ..write.covering import owners_in, uncover
 from ..write.limbs import clear_limbs
 from ..write.pieces import delete_pieces
@@ -105,6 +106,7 @@ def remove_physics(objects: Objects, *, scene: Scene | None = None) -> None:
     for ob in objects:
         if take_on(ob):
             uncover(ob)
+        deforming.stop(ob)
         if role_of(ob) == "RAGDOLL":
             clear_limbs(ob)
         for owner in owners_in(ob):
@@ -161,12 +163,12 @@ def add_ground(height: float = 0.0, *, scene: Scene | None = None) -> None:
 
 
 def needs_ground(*, scene: Scene | None = None) -> bool:
-    """Whether there are bodies, and nothing for them to land on or hang from."""
+    """Whether there are bodies, and nothing for them to land on, float in or hang from."""
     scene = scene or bpy.context.scene
     if scene.kiln.use_ground:
         return False
     cast = Cast(scene)
-    hangs = any(ob.kiln.joint.to_world for ob in cast.joints)
+    hangs = cast.waters or any(ob.kiln.joint.to_world for ob in cast.joints)
     limbs = [bone.kiln.body.type for ob in cast.ragdolls for bone in limbs_of(ob)]
     loose = [can_be(ob, "DYNAMIC") for ob in cast.bodies] + [kind == "DYNAMIC" for kind in limbs]
     return bool(loose) and not hangs and all(loose)

@@ -24,6 +24,7 @@ from . import (
     sound,
     takes,
     tools,
+    water,
     world,
 )
 
@@ -36,6 +37,7 @@ _MODULES = (
     materials,
     joints,
     forces,
+    water,
     ragdolls,
     world,
     jobs,

@@ -14,7 +14,7 @@ from ..properties.objects import role_of
 from .base import KilnOperator, described, editable_scene, object_mode, targets
 
 
-def _make_active(context: Context, ob: Any) -> None:
+def make_active(context: Context, ob: Any) -> None:
     context.view_layer.update()
     for other in context.selected_objects:
         other.select_set(False)
@@ -46,7 +46,7 @@ class KILN_OT_add_force(KilnOperator):
             force = api.add_force(self.type, bodies[-1])
         else:
             force = api.add_force(self.type, location=context.scene.cursor.location)
-        _make_active(context, force)
+        make_active(context, force)
 
 
 class KILN_OT_add_trigger(KilnOperator):
@@ -61,7 +61,7 @@ class KILN_OT_add_trigger(KilnOperator):
         plain = [ob for ob in targets(context) if role_of(ob) == "NONE" and ob.type in kinds]
         triggers = api.add_trigger(plain, location=context.scene.cursor.location)
         if not plain:
-            _make_active(context, triggers[0])
+            make_active(context, triggers[0])
 
 
 def _active_field(context: Context) -> str | None:

@@ -17,6 +17,7 @@ from .ragdolls import BONE_SETTINGS, KilnLimb, KilnPad, KilnRagdoll
 from .scenes import KilnLayer, KilnScene
 from .takes import KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
 from .triggers import KilnRelease, KilnTrigger
+from .water import KilnWater
 
 _CLASSES = (
     KilnMaterial,
@@ -28,6 +29,7 @@ _CLASSES = (
     KilnFalloff,
     KilnForce,
     KilnTrigger,
+    KilnWater,
     KilnRelease,
     *clips.CLASSES,
     *sound.CLASSES,

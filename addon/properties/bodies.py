@@ -62,6 +62,7 @@ class KilnBody(bpy.types.PropertyGroup):
     lock_position: flags("Lock Position", "Along the world's axes", _UNLOCKED, subtype="XYZ")
     lock_rotation: flags("Lock Rotation", "About the world's axes", _UNLOCKED, subtype="XYZ")
     start_asleep: flag("Start Asleep", "Stay still until something that moves touches it")
+    watertight: flag("Watertight", "Keep water out of its whole convex hull, as a boat does")
 
     layers: flags("Layers", "The layers that it is on", (True,) + (False,) * (MAX_LAYERS - 1))
     mask: flags("Collides With", "The layers that it collides with", (True,) * MAX_LAYERS)

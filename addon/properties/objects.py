@@ -12,6 +12,7 @@ from .ragdolls import KilnLimb, KilnRagdoll
 from .takes import KilnSetup, KilnTakeEntry
 from .tools import KilnCamera, KilnMover, KilnThrow, KilnVehicle
 from .triggers import KilnRelease, KilnTrigger
+from .water import KilnWater
 
 ROLES = [
     ("NONE", "None", "Takes no part in physics", 0),
@@ -20,6 +21,7 @@ ROLES = [
     ("JOINT", "Joint", "Joins two bodies, or one to the world", 3),
     ("FORCE", "Force", "Pushes bodies", 10),
     ("TRIGGER", "Trigger", "A volume that notices bodies", 11),
+    ("WATER", "Water", "A volume in which bodies float", 12),
     ("RAGDOLL", "Ragdoll", "An armature, some of whose bones are bodies", 20),
 ]
 GROUPS_OF = {  # the settings that each role uses
@@ -28,8 +30,9 @@ GROUPS_OF = {  # the settings that each role uses
     "JOINT": ("joint",),
     "FORCE": ("force",),
     "TRIGGER": ("trigger",),
+    "WATER": ("water",),
 }
-BODILESS = ("JOINT", "FORCE", "TRIGGER")  # these act on bodies, and are no part of one
+BODILESS = ("JOINT", "FORCE", "TRIGGER", "WATER")  # these act on bodies, and are no part of one
 
 
 class KilnObject(bpy.types.PropertyGroup):
@@ -39,6 +42,7 @@ class KilnObject(bpy.types.PropertyGroup):
     joint: pointer(KilnJoint)
     force: pointer(KilnForce)
     trigger: pointer(KilnTrigger)
+    water: pointer(KilnWater)
     release: pointer(KilnRelease)
     ragdoll: pointer(KilnRagdoll)
     limb: pointer(KilnLimb)

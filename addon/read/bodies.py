@@ -108,6 +108,7 @@ class BodyReader:
             "lock_position": body.lock_position[:],
             "lock_rotation": body.lock_rotation[:],
             "start_asleep": body.start_asleep,
+            "watertight": body.watertight,
             "layers": self._layers(body.layers[:]),
             "mask": None if all(mask) else self._layers(mask),
         }

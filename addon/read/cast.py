@@ -21,6 +21,7 @@ class Cast:
         self.joints: list[bpy.types.Object] = []
         self.forces: list[bpy.types.Object] = []
         self.triggers: list[bpy.types.Object] = []
+        self.waters: list[bpy.types.Object] = []
         self.ragdolls: list[bpy.types.Object] = []
         self.deformed: list[bpy.types.Object] = []  # those that a take gives a mesh animation
         # By their body; those with no body among their parents are under None.
@@ -39,6 +40,9 @@ class Cast:
                 self.forces.append(ob)
             elif role == "TRIGGER":
                 self.triggers.append(ob)
+            elif role == "WATER":
+                self.waters.append(ob)
+                self.deformed.append(ob)
             elif role == "RAGDOLL":
                 self.ragdolls.append(ob)
             elif role == "BODY" or has_physics(instanced_collection(ob)):
@@ -62,6 +66,7 @@ class Cast:
             + self.joints
             + self.forces
             + self.triggers
+            + self.waters
             + self.ragdolls
             + parts
             + markers

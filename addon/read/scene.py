@@ -19,6 +19,7 @@ from .stage import staged
 from .tools import ToolsReader
 from .tracks import Samples, frame_rate
 from .transforms import typed, unit_scale
+from .water import WaterReader
 
 
 @dataclass(frozen=True)
@@ -39,18 +40,20 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         frames = {ob: reader.frames[ob] for ob in reader.bodies}
         joining = JointsReader(stage, cast.joints, frames)
         pushing = ForcesReader(stage, cast, reader.warnings)
+        waters = WaterReader(stage, cast.waters, reader.warnings)
         tools = ToolsReader(stage, cast)
         followed = [ob for ragdoll in ragdolls for ob in ragdoll.targets]
         samples = Samples(
             stage,
             list(reader.bodies),
             list(reader.own_meshes),
-            [*joining.objects, *pushing.objects],
-            [*joining.wheels, *pushing.followed, *tools.followed, *followed],
+            [*joining.objects, *pushing.objects, *cast.waters],
+            [*joining.wheels, *pushing.followed, *tools.followed, *cast.waters, *followed],
             [ragdoll.armature for ragdoll in ragdolls if not ragdoll.is_limp],
         )
         joints = tuple(joining.read(samples))
         forces, triggers, releases = pushing.read(samples)
+        forces += waters.read(samples)
         reader.animate(samples)
         puppets = tuple(ragdoll.read(samples) for ragdoll in ragdolls)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):

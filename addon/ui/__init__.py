@@ -28,11 +28,12 @@ from . import (
     sound,
     timeline,
     tools,
+    water,
     world,
 )
 from .layout import in_physics_tab
 
-_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *ragdolls.PANELS, *forces.PANELS)
+_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *ragdolls.PANELS, *forces.PANELS, *water.PANELS)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [

@@ -99,6 +99,7 @@ class KILN_PT_body_mass(_OfBody, bpy.types.Panel):
                 labeled(layout, "By Density").label(text=mass(shapes.mass_of(context.object)))
             except KilnError as error:
                 paragraph(layout, str(error), "ERROR")
+        layout.prop(body, "watertight")
         column = layout.column(heading="Set")
         column.prop(body, "use_center_of_mass", text="Center of Mass")
         if body.use_center_of_mass:

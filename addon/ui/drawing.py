@@ -29,6 +29,7 @@ from . import shapes
 from .force_lines import force_lines
 from .joint_lines import joint_lines
 from .tool_lines import tool_lines
+from .water_lines import water_lines
 
 # A shape with more lines than this stays on the GPU, and is drawn once for each body. Smaller ones
 # are merged, since a draw call from Python costs more than they do.
@@ -133,7 +134,7 @@ def _trigger(ob: Any, scene: Any) -> tuple[np.ndarray, np.ndarray]:
     return outline_of(volume_of(ob, evaluate(scene), 1.0)), frames_of(matrix)[0]
 
 
-_SYMBOLS = {"JOINT": _joint, "FORCE": _force, "TRIGGER": _trigger}
+_SYMBOLS = {"JOINT": _joint, "FORCE": _force, "TRIGGER": _trigger, "WATER": water_lines}
 
 
 def _add_ragdoll(drawing: Drawing, armature: Any) -> None:

@@ -26,7 +26,7 @@ class KILN_PT_force(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) != "JOINT"
+        return active_role(context) not in ("JOINT", "WATER")
 
     def draw_header(self, context: Context) -> None:
         if settings := _settings(context):
@@ -52,6 +52,7 @@ class KILN_PT_force(Panel, bpy.types.Panel):
             for name, kind in FORCE_KINDS.items():
                 grid.operator("kiln.add_force", text=kind.label).type = name
             grid.operator("kiln.add_trigger", text="Trigger", icon="CUBE")
+            grid.operator("kiln.add_water", text="Water", icon="MOD_OCEAN")
 
 
 def _carrier(layout: UILayout, ob: Any, label: str) -> None:

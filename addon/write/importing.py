@@ -27,6 +27,7 @@ from ...physics_core.model import (
     Pose,
     Shape,
     Track,
+    Water,
 )
 from ...physics_core.model.values import samples
 from ..read import transforms
@@ -43,6 +44,7 @@ from .layers import layer_bits
 from .materials import new_material
 from .meshes import new_mesh
 from .rotations import channel_values
+from .water import import_water
 
 _SLAB = Compound((Child(Box((1000.0, 1000.0, 10.0)), Pose((0.0, 0.0, -5.0))),))
 _PLAIN_LIMBS = "Bodies that passed through each other, as a ragdoll's limbs may, now collide"
@@ -106,6 +108,8 @@ class _Importer:
         tools = Tools(self._collection, self._unit, *helpers, self._warnings)
         import_fixtures(model, objects, tools)
         import_tools(model, objects, tools)
+        for water in (force for force in model.forces if isinstance(force, Water)):
+            import_water(water, tools)
         for glue in model.glues:
             add_glue(glue, objects, self._collection)
         if self._takes_settings:
@@ -223,6 +227,7 @@ class _Importer:
             self._set(settings, name, getattr(body, name), str.upper if name == "type" else float)
         settings.velocity, settings.spin = np.divide(body.velocity, unit), body.spin
         settings.lock_position, settings.lock_rotation = body.lock_position, body.lock_rotation
+        settings.watertight = body.watertight
         settings.start_asleep, settings.layers = body.start_asleep, self._bits(body.layers)
         if body.mask is not None:
             settings.mask = self._bits(body.mask)

@@ -86,9 +86,7 @@ def test_the_lift_is_the_submerged_volume_through_its_center(seed):
     floater = body(Compound(tuple(map(Child, parts))), 900, rotation=turn)
     solid = None
     for part in parts:
-        hull = Manifold.hull_points(
-            quaternions.rotate(turn, part.points)
-        )
+        hull = Manifold.hull_points(quaternions.rotate(turn, part.points))
         solid = hull if solid is None else solid + hull
     wet = solid.trim_by_plane((0, 0, -1), 0).to_mesh64()
     sums = moments(np.array(wet.vert_properties), np.array(wet.tri_verts, int))
@@ -98,7 +96,9 @@ def test_the_lift_is_the_submerged_volume_through_its_center(seed):
     own, axes = mass_properties(floater), quaternions.to_matrix(turn)
     lift = np.array((0, 0, 1000 * G * sums[3, 3]))
     torque = np.cross(sums[3, :3] / sums[3, 3] - axes @ own.center, lift)
-    assert own.mass * (world.velocities[0] * 1e4 + (0, 0, G)) == pytest.approx(lift, abs=1e-5 * lift[2])
+    assert own.mass * (world.velocities[0] * 1e4 + (0, 0, G)) == pytest.approx(
+        lift, abs=1e-5 * lift[2]
+    )
     momentum = axes @ own.inertia @ axes.T @ world.spins[0]
     assert momentum * 1e4 == pytest.approx(torque, abs=2e-3 * lift[2])
 
@@ -226,7 +226,9 @@ def test_irregular_waves_keep_the_energy_and_a_cork_rides_what_is_shown():
 def paddle(rate, seconds):
     times = np.arange(seconds * 48 + 1) / 48
     places = np.outer(0.05 * np.sin(rate * times), (0, 0, 1))
-    return Body("paddle", Sphere(0.3), type="animated", position=Track(times, tuple(places.tolist())))
+    return Body(
+        "paddle", Sphere(0.3), type="animated", position=Track(times, tuple(places.tolist()))
+    )
 
 
 def test_ripples_have_the_length_that_their_frequency_gives():
