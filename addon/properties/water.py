@@ -35,7 +35,7 @@ class KilnWater(bpy.types.PropertyGroup):
 
     ripples: number("Strength", "The share of what bodies displace that spreads", 0.5, **_SHARE)
     calming: number("Calming", "How soon ripples die down", 0.03, soft_max=0.2, **_SHARE)
-    reflects: flag("Reflect at Shore", "As in a pool. With a current, they never do", True)
+    reflects: flag("Reflect at Shore", "As in a pool. With a current, they never do")
     resolution: integer(
         "Resolution",
         "The surface's vertices along its longer side",

@@ -26,7 +26,7 @@ def loops_of(edges: np.ndarray) -> list[list[int]]:
     for start, end in edges.tolist():
         onward.setdefault(start, []).append(end)
     loops = []
-    for at in onward:
+    for at in list(onward):
         loop = []
         while onward[at]:
             loop.append(at)

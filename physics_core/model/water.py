@@ -54,7 +54,7 @@ class Water(Force):
 
     ripples: float = checked(between(0, 1), 0.5)  # the share of what bodies displace
     calming: float = checked(between(0, 1), 0.03)  # the ripples' damping ratio
-    reflects: bool = checked(flag, True)  # whether ripples come back from the shore
+    reflects: bool = checked(flag, False)  # whether ripples come back from the shore
     resolution: int = checked(_resolution, 128)  # points along its longer side
 
     @property

@@ -50,7 +50,7 @@ def build() -> None:
     water.visible_shadow = False
     settings = water.kiln.water
     settings.wave_height, settings.wave_length, settings.wave_heading = 0.03, 2.0, 0.5
-    settings.resolution = 160
+    settings.resolution, settings.reflects = 160, True
 
     boat = place(skiff(), (-2.3, 0.9, LEVEL + 0.08), RED, (0, 0, -0.3))
     make([boat], "DYNAMIC", "MESH", "wood")

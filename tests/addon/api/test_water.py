@@ -157,7 +157,7 @@ def test_it_comes_back_from_a_file(studio, tmp_path):
         settings.keyframe_insert("drag", frame=frame)
     raft(studio).kiln.body.watertight = True
     before = record()
-    api.save_model(tmp_path / "a.kiln.json")
+    api.export(tmp_path / "a.kiln.json")
     bpy.ops.wm.read_homefile(use_empty=True)
     api.import_file(tmp_path / "a.kiln.json")
     after = record()

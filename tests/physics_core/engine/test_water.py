@@ -251,7 +251,9 @@ def test_one_body_feels_the_ripples_of_another():
 def test_a_crowd_and_its_ripples_gain_no_energy():
     places = [(x, y, 0.02 * (x + y)) for x in (-1.1, 0, 1.1) for y in (-1.1, 0, 1.1)]
     rafts = [body(Box((1, 1, 0.3)), 300, at, str(at)) for at in places]
-    clip = run(*rafts, seconds=15, side=4, ripples=1, calming=0, drag=0, resolution=32)
+    clip = run(
+        *rafts, seconds=15, side=4, reflects=True, ripples=1, calming=0, drag=0, resolution=32
+    )
     speeds = (clip.velocities**2).sum(axis=(1, 2))
     assert speeds[-120:].mean() < 1.1 * speeds[:120].mean()
 
