@@ -31,7 +31,9 @@ def write(job: Job) -> None:
             job.losses.add("Left out a mesh that Unreal would take for a collider", ob.name_full)
     unique, meshes = Names(job.target.reserved).unique, _meshes(job, objects)
     names = {ob: unique(ob.name) for ob in objects}
+    made: list[bpy.types.Mesh] = []
     with ExitStack() as undo:
+        undo.callback(bpy.data.batch_remove, made)  # with their objects; one by one is quadratic
         for body in job.model.bodies:
             if not (mesh := meshes.get(body.id)):
                 job.losses.add(
@@ -42,7 +44,7 @@ def write(job: Job) -> None:
                 job.losses.add("Left out that a body moves; set that on its actor", body.id)
             for number, (shape, pose) in enumerate(_colliders(job, body)):
                 name = unreal.collider_name(shape, names[mesh], number)
-                names[_new_collider(shape, pose, unit_scale(job.scene), undo)] = name
+                names[_new_collider(shape, pose, unit_scale(job.scene), made)] = name
         if len(meshes) > 1:
             job.losses.add("Unreal may take only the first mesh's colliders; export each asset")
         with named(names):
@@ -72,12 +74,11 @@ def _colliders(job: Job, body: Body) -> list[tuple[Shape, Pose]]:
     return found
 
 
-def _new_collider(shape: Shape, pose: Pose, unit: float, undo: ExitStack) -> Object:
+def _new_collider(shape: Shape, pose: Pose, unit: float, made: list) -> Object:
     vertices, triangles = surface(shape, unreal.SIDES)
-    mesh = bpy.data.meshes.new("Kiln Collider")
-    undo.callback(bpy.data.meshes.remove, mesh)  # and its object with it
+    made.append(mesh := bpy.data.meshes.new(f"Kiln Collider {len(made)}"))
     mesh.from_pydata((vertices / unit).tolist(), [], triangles.tolist())
-    ob = bpy.data.objects.new("Kiln Collider", mesh)
+    ob = bpy.data.objects.new(mesh.name, mesh)
     world = matrices.compose(quaternions.to_matrix(pose.rotation), np.divide(pose.position, unit))
     ob.matrix_world = Matrix(world.tolist())
     return ob

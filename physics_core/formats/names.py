@@ -27,7 +27,7 @@ class Names:
         return name
 
     def _allowed(self, text: str) -> str:
-        name = "".join(letter if letter.isprintable() else "_" for letter in text)
+        name = text if text.isprintable() else "".join(c if c.isprintable() else "_" for c in text)
         return (re.sub(self._reserved, "_", name) if self._reserved else name) or "_"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -19,7 +20,7 @@ from .joints import JointNode, joint_nodes
 from .layers import Layers
 from .rods import with_rods
 from .target import GRAVITY, TARGET
-from .tscn import Call, SceneFile, matrix_of, path_between, transform, vector
+from .tscn import Call, SceneFile, matrices_of, matrix_of, path_between, transform, vector
 from .visible import ROOT, Place, Visible
 
 _AXES = TARGET.axes
@@ -73,7 +74,8 @@ class _Writer:
         self._file, self._linkage = SceneFile(), Linkage(model)
         self._paths: dict[str | None, str] = {}
         self._simulators: dict[str, str] = {}
-        self._shapes: dict[Shape, Call] = {}
+        self._material, self._shape = cache(self._new_material), cache(self._new_shape)
+        self._parts = cache(self._new_parts)
         # What only the scene's script can set, by the path of its node.
         self._bones: dict[Call, dict[str, Any]] = {}
         self._joint_frames: dict[Call, list[Call]] = {}
@@ -84,8 +86,10 @@ class _Writer:
             self._losses.add("Left out the scene's gravity, which is a setting of a Godot project")
         if visible:
             self._file.instance(ROOT, visible.file)
-        for body in model.bodies:
-            self._body(body, visible.places.get(body.id) if visible else None)
+        positions = np.reshape([body.position for body in model.bodies], (-1, 3))  # type: ignore[arg-type]
+        rotations = np.reshape([body.rotation for body in model.bodies], (-1, 4))  # type: ignore[arg-type]
+        for body, matrix in zip(model.bodies, matrices_of(positions, rotations), strict=True):
+            self._body(body, matrix, visible.places.get(body.id) if visible else None)
         self._note_mixing()
         for joint in model.joints:
             self._joint(joint)
@@ -109,8 +113,7 @@ class _Writer:
         self._file.root(name, settings)
         return self._file.text()
 
-    def _body(self, body: Any, place: Place | None) -> None:
-        matrix = matrix_of(pose_of(body))
+    def _body(self, body: Any, matrix: np.ndarray, place: Place | None) -> None:
         properties = {
             "collision_layer": self._layers.of(body.layers),
             "collision_mask": self._layers.mask(group_of(body)),
@@ -140,7 +143,7 @@ class _Writer:
         }
         self._file.node(leader, "Lead", "RemoteTransform3D", properties)
 
-    def _material(self, material: Any) -> Call:
+    def _new_material(self, material: Any) -> Call:
         properties = {
             "resource_name": material.name,
             "friction": material.friction,
@@ -163,6 +166,7 @@ class _Writer:
         locks = {
             f"axis_lock_{way}_{axis}": True
             for way, flags in (("linear", body.lock_position), ("angular", body.lock_rotation))
+            if any(flags)
             for axis, locked in zip("xyz", _AXES.size(flags), strict=True)
             if locked
         }
@@ -219,13 +223,20 @@ class _Writer:
         return path
 
     def _colliders(self, parent: str, whole: Shape) -> None:
+        for name, properties in self._parts(whole):
+            self._file.node(parent, name, "CollisionShape3D", properties)
+
+    def _new_parts(self, whole: Shape) -> list[tuple[str, dict[str, Any]]]:
+        parts = []
         for shape, pose, _ in children_of(whole):
-            if shape not in self._shapes:
-                kind, properties = _SHAPES[type(shape)]
-                self._shapes[shape] = self._file.resource(kind, properties(shape))
             placing = None if pose == Pose() else transform(matrix_of(pose))
-            given = {"transform": placing, "shape": self._shapes[shape]}
-            self._file.node(parent, type(shape).__name__, "CollisionShape3D", given)
+            given = {"transform": placing, "shape": self._shape(shape)}
+            parts.append((type(shape).__name__, given))
+        return parts
+
+    def _new_shape(self, shape: Shape) -> Call:
+        kind, properties = _SHAPES[type(shape)]
+        return self._file.resource(kind, properties(shape))
 
     def _joint(self, joint: Any) -> None:
         if joint.body_a is None and None not in self._paths:

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ...geometry import quaternions
+from ...geometry import matrices, quaternions
 from ...model import Pose
 from ..names import Names
 from .target import TARGET
+
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,13 @@ class Call:
 def literal(value: Any) -> str:
     if isinstance(value, float):
         return repr(float(f"{value + 0.0:.9g}"))
+    if type(value) in (Call, int):
+        return str(value)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal, value)) + "]"
-    return str(value) if isinstance(value, Call) else json.dumps(value, ensure_ascii=False)
+    return _as_json(value)
 
 
 def vector(value: Any) -> Call:
@@ -41,15 +46,17 @@ def vector(value: Any) -> Call:
 
 
 def transform(matrix: np.ndarray) -> Call:
-    return Call("Transform3D", np.r_[matrix[:3, :3].ravel(), matrix[:3, 3]].round(12))
+    return Call("Transform3D", np.append(matrix[:3, :3], matrix[:3, 3]).round(12))
 
 
 def matrix_of(pose: Pose) -> np.ndarray:
     """In Godot's axes."""
-    matrix = np.eye(4)
-    matrix[:3, :3] = quaternions.to_matrix(TARGET.axes.rotation(pose.rotation))
-    matrix[:3, 3] = TARGET.axes.point(pose.position)
-    return matrix
+    return matrices_of(pose.position, pose.rotation)
+
+
+def matrices_of(positions: ArrayLike, rotations: ArrayLike) -> np.ndarray:
+    axes = TARGET.axes
+    return matrices.compose(quaternions.to_matrix(axes.rotation(rotations)), axes.point(positions))
 
 
 class SceneFile:
