@@ -4,6 +4,7 @@ python benchmarks/exporting.py [--bodies 5000] [--meshes 20] [--targets gltf kil
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -42,6 +43,7 @@ def build(count: int, meshes: int) -> None:
 
 
 def seconds(work: Callable[[], object]) -> float:
+    gc.collect()  # or it would pay for the garbage of the one before
     with redirect_stdout(io.StringIO()):
         started = time.process_time()
         work()
@@ -53,7 +55,7 @@ def main() -> None:
     parser.add_argument("--bodies", type=int, default=5000)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--meshes", type=int, default=20, help="how many the bodies share")
-    parser.add_argument("--repeats", type=int, default=3, help="the least time counts")
+    parser.add_argument("--repeats", type=int, default=3, help="the median time counts")
     options = parser.parse_args()
     kiln.register()
     with tempfile.TemporaryDirectory() as folder:
@@ -64,9 +66,11 @@ def main() -> None:
         build(8, 8)
         for work in works.values():  # loads the modules
             seconds(work)
-        build(options.bodies, options.meshes)
-        rounds = [list(map(seconds, works.values())) for _ in range(options.repeats)]
-    times = np.min(rounds, axis=0)
+        rounds = []
+        for _ in range(options.repeats):
+            build(options.bodies, options.meshes)
+            rounds.append(list(map(seconds, works.values())))
+    times = np.median(rounds, axis=0)
     print("| Target | CPU seconds | Ratio |\n| --- | --- | --- |")
     for label, own in zip(works, times, strict=True):
         print(f"| {label} | {own:.1f} | {own / times[0]:.2f} |")

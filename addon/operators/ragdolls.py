@@ -16,7 +16,6 @@ from ..properties.ragdolls import FIT_SHAPES
 from ..read.rigs import armature_of
 from . import joint_handles
 from .base import KilnOperator, counted, targets
-from .files import with_ending
 
 
 def active_ragdoll(context: Context) -> Any:
@@ -213,6 +212,14 @@ class _Browsing(_Reporting):
         return Path(bpy.path.abspath(self.filepath))
 
 
+def _with_ending(path: str) -> str:
+    """Blender's own helper knows only endings with one dot."""
+    for ending in ENDING, ".json", ENDING.removesuffix(".json"), ".blend":
+        if path.lower().endswith(ending):
+            return path if ending == ENDING else path[: -len(ending)] + ENDING
+    return path + ENDING
+
+
 class KILN_OT_save_profile(_Browsing):
     """Save the ragdoll's settings, to put on another character"""
 
@@ -228,7 +235,7 @@ class KILN_OT_save_profile(_Browsing):
     def check(self, _: Context) -> bool:
         typed = self.filepath
         if not self.path.is_dir():
-            self.filepath = with_ending(typed, ENDING)
+            self.filepath = _with_ending(typed)
         return self.filepath != typed
 
     def run(self, context: Context) -> str:

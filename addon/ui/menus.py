@@ -48,8 +48,7 @@ def _pose_menu(menu: Any, _: Context) -> None:
 
 
 def _export_menu(menu: Any, _: Context) -> None:
-    menu.layout.operator("kiln.export", text="Kiln Physics for an Engine").browse = True
-    menu.layout.operator("kiln.save_model", text="Kiln Physics (.kiln.json)")
+    menu.layout.operator("kiln.export", text="Kiln Physics").browse = True
 
 
 def _import_menu(menu: Any, _: Context) -> None:

@@ -113,10 +113,11 @@ def test_adopt_keeps_its_list_until_dismissed(scene):
 
 
 def test_the_saved_model_is_the_scenes(crate, tmp_path):
-    ops.save_model(filepath=str(path := tmp_path / "scène.kiln.json"))
+    bpy.context.scene.collection.kiln.target = "KILN"
+    ops.export(filepath=str(path := tmp_path / "scène.kiln.json"))
     assert kiln_json.fingerprint(kiln_json.load(path)) == kiln_json.fingerprint(api.read_model())
-    with pytest.raises(RuntimeError, match="folder does not exist"):
-        ops.save_model(filepath=str(tmp_path / "no" / path.name))
+    with pytest.raises(RuntimeError, match="no such folder"):
+        ops.export(filepath=str(tmp_path / "no" / path.name))
 
 
 def test_takes_are_baked_switched_and_removed(crate, scene):
