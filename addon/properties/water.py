@@ -34,7 +34,7 @@ class KilnWater(bpy.types.PropertyGroup):
     seed: integer("Seed", "Gives other waves of the same kind", min=0)
 
     ripples: number("Strength", "The share of what bodies displace that spreads", 0.5, **_SHARE)
-    calming: number("Calming", "How soon ripples die down", 0.03, soft_max=0.2, **_SHARE)
+    calming: number("Calming", "How soon ripples die down", 0.015, soft_max=0.2, **_SHARE)
     reflects: flag("Reflect at Shore", "As in a pool. With a current, they never do")
     resolution: integer(
         "Resolution",

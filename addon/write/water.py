@@ -15,6 +15,13 @@ from .fixtures import Tools
 from .forces import write_value
 
 _COLOR = (0.1, 0.42, 0.55, 0.6)
+# A little murky, since clear water shows its waves only where it has something to mirror.
+_LOOKS = {
+    "Base Color": (0.08, 0.42, 0.55, 1),
+    "Roughness": 0.06,
+    "IOR": 1.333,
+    "Transmission Weight": 0.6,
+}
 
 
 def new_water_object(
@@ -52,9 +59,8 @@ def _material() -> bpy.types.Material:
     if not material.node_tree:  # before Blender 5
         material.use_nodes = True
     inputs = next(n for n in material.node_tree.nodes if n.type == "BSDF_PRINCIPLED").inputs
-    looks = {"Base Color": (0.45, 0.8, 0.88, 1), "Roughness": 0.03, "IOR": 1.333}
     for socket in inputs:
-        if value := (looks | {"Transmission Weight": 1.0}).get(socket.identifier):
+        if value := _LOOKS.get(socket.identifier):
             socket.default_value = value
     material.use_raytrace_refraction = True
     return material

@@ -53,7 +53,7 @@ class Water(Force):
     seed: int = checked(integer, 0)
 
     ripples: float = checked(between(0, 1), 0.5)  # the share of what bodies displace
-    calming: float = checked(between(0, 1), 0.03)  # the ripples' damping ratio
+    calming: float = checked(between(0, 1), 0.015)  # the ripples' damping ratio
     reflects: bool = checked(flag, False)  # whether ripples come back from the shore
     resolution: int = checked(_resolution, 128)  # points along its longer side
 

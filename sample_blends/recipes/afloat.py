@@ -43,14 +43,15 @@ def weigh(ob: bpy.types.Object, mass: float) -> None:
 def build() -> None:
     stage(frames=200, floor=60, eye=(7, -12.5, 9), target=(0, -0.3, 1))
     basin()
+    bpy.data.objects["Sun"].rotation_euler = -0.75, 0, 1.1  # from behind, so that ripples glint
     # A little into the walls and the floor, so that no two faces lie in one plane.
     (water,) = api.add_water(
         location=(0, 0, LEVEL), size=(LENGTH + 0.02, WIDTH + 0.02, LEVEL - 0.08)
     )
     water.visible_shadow = False
     settings = water.kiln.water
-    settings.wave_height, settings.wave_length, settings.wave_heading = 0.03, 2.0, 0.5
-    settings.resolution, settings.reflects = 160, True
+    settings.wave_height, settings.wave_length, settings.wave_heading = 0.02, 2.0, 0.5
+    settings.resolution, settings.reflects, settings.ripples = 160, True, 0.9
 
     boat = place(skiff(), (-2.3, 0.9, LEVEL + 0.08), RED, (0, 0, -0.3))
     make([boat], "DYNAMIC", "MESH", "wood")
@@ -65,5 +66,5 @@ def build() -> None:
     buoy = place(ball("Ball", 0.35), (0.6, -0.9, LEVEL + 2.5), YELLOW)
     make([buoy], "DYNAMIC", "SPHERE", "rubber")
     weigh(buoy, 70)
-    stone = place(ball("Stone", 0.22, 0.15), (2.8, -1.4, LEVEL + 30), STEEL, (1, 0.4, 0))
+    stone = place(ball("Stone", 0.22, 0.15), (2.8, -1.4, LEVEL + 12), STEEL, (1, 0.4, 0))
     make([stone], "DYNAMIC", "CAPSULE", "concrete")

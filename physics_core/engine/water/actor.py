@@ -166,7 +166,8 @@ class WaterActor(Actor):
             return
         if (ago := sums["deepest"] / speed) > 3 * loads.duration:
             return
-        place = sums["center"] + arm - sums["velocity"] * ago
+        back = sums["velocity"] * (-ago, -ago, 0) + (0, 0, sums["deepest"] / 2)
+        place = sums["center"] + arm + back
         place = self.during("position", loads.tick) + self._axes @ place
         # It must bring about half its own volume of water up to its speed.
         body, lightness = self.setting.model.bodies[row], loads.bodies["inverse_mass"][row].max()

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.fft import next_fast_len
 from scipy.spatial import KDTree
 
 from ...errors import KilnError
@@ -20,6 +21,8 @@ class Grid:
     def __init__(self, water: Water, gravity: float) -> None:
         size = np.array(water.size)
         counts = np.maximum(np.round(size / water.cell).astype(int) + 1, _FEWEST_POINTS)
+        if counts[0] != counts[1]:  # a count with large prime factors makes ripples slow
+            counts[counts.argmin()] = min(next_fast_len(int(counts.min()), True), counts.max())
         self.shape, self.steps = (int(counts[0]), int(counts[1])), size / (counts - 1)
         self.corner, self.cell, self.gravity = -size / 2, water.cell, gravity
         self.axes = [np.linspace(-s / 2, s / 2, n) for s, n in zip(size, counts, strict=True)]
