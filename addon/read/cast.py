@@ -52,7 +52,7 @@ class Cast:
     def baked(self) -> list[bpy.types.Object]:
         """Those that a take keys."""
         dynamic = [ob for ob in self.bodies if can_be(ob, "DYNAMIC")]
-        return dynamic + self.ragdolls + self.tools["camera"]
+        return dynamic + self.waters + self.ragdolls + self.tools["camera"]
 
     @property
     def objects(self) -> list[bpy.types.Object]:

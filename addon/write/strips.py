@@ -53,7 +53,11 @@ def push(take: Any) -> list[str]:
         f"A strip cannot switch off constraints, or undo a parent's uneven scale, so "
         f"{listed(overridden)} will not play as in the take; disable those, or apply the scale"
     )
-    return [note] if overridden else []
+    notes = [note] if overridden else []
+    held = (ob for ob in scene.objects if ob.is_property_set("kiln"))
+    if shaped := [ob.name for ob in held if (e := ob.kiln.takes.get(take.uid)) and e.player]:
+        notes.append(f"A strip cannot hold the mesh animation of {listed(shaped)}; show the take")
+    return notes
 
 
 def _add_strip(

@@ -57,7 +57,8 @@ class World:
     """Steps a Model frame by frame. Its arrays have a row for each body, in the Model's order."""
 
     def __init__(self, model: Model, *, threads: int | None = None) -> None:
-        if model.softs and not model.bodies:  # the tables need a row
+        wet = any(isinstance(force, Water) for force in model.forces)
+        if (model.softs or wet) and not model.bodies:  # the tables need a row
             model = replace(model, bodies=(Body(NOBODY, Sphere(1.0), type="fixed", layers=()),))
         if not model.bodies:
             raise KilnError("There are no bodies to simulate; add one first")
@@ -66,7 +67,7 @@ class World:
         self.model = model
         self.skins: list[Skin] = []
         longest = MAX_TICK if model.quality == "draft" and not model.tolerance else FINE_TICK
-        if any(isinstance(force, Water) for force in model.forces):
+        if wet:
             from .water import longest_tick
 
             longest = min(longest, longest_tick(model))

@@ -122,6 +122,7 @@ def test_the_surface_belongs_to_the_take(studio):
     assert api.is_stale(take)
     api.edit_setup()
     assert (seen(ob, 20)[0] == own).all()
+    assert '"Water"' in api.push_to_nla(take)[0]
     api.show_take(take)
     assert record().size == pytest.approx((10, 10))
     api.remove_physics([ob])
@@ -143,7 +144,7 @@ def test_the_surface_plays_without_the_add_on(studio, tmp_path):
         "mesh = bpy.data.objects['Water'].evaluated_get(graph).data;"
         "open('top', 'w').write(str(max(v.co.z for v in mesh.vertices))); os._exit(0)"
     )
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
     assert float((tmp_path / "top").read_text()) == pytest.approx(expected, abs=1e-6)
     assert expected > 0.005
 
