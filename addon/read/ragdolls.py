@@ -1,5 +1,6 @@
 """A ragdoll as Bodies and Joints, and as the Puppet that turns their motion into keys."""
 
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -9,7 +10,7 @@ from mathutils import Matrix
 
 from ...physics_core.clips.puppets import Puppet
 from ...physics_core.errors import KilnError, naming
-from ...physics_core.fitting.ragdolls.muscles import Muscles, loads_of, middle_of
+from ...physics_core.fitting.ragdolls.muscles import Muscles, crossings, loads_of, middle_of
 from ...physics_core.fitting.ragdolls.ranges import SIDEWAYS, twist_of
 from ...physics_core.model import Body, Joint, Material, Release
 from ..properties.joints import TWO_ENDED
@@ -33,6 +34,16 @@ _BODY_NUMBERS = ("linear_damping", "angular_damping", "gravity_scale")
 
 def _path(owner: Any, name: str) -> str:
     return name if owner == owner.id_data else f"{owner.path_from_id()}.{name}"
+
+
+def _flesh(strength: float) -> Material:
+    """A limb that is strong throughout slides as its clip does, or a running foot would stick."""
+    if not strength:
+        return FLESH
+    grip = max(1 - float(strength), 0.0)
+    return replace(
+        FLESH, friction=FLESH.friction * grip, rolling_friction=0.0, friction_combine="minimum"
+    )
 
 
 class RagdollReader:
@@ -83,7 +94,7 @@ class RagdollReader:
         reference = int(dynamic.any(axis=1).argmax())
 
         poses = self._poses(self._limbs)
-        self._read_bodies(poses, np.char.lower(types), reference)
+        self._read_bodies(poses, np.char.lower(types), strengths * dynamic, reference)
         self._read_joints(poses, strengths * dynamic, reference)
         self._read_pins(poses)
         if ragdoll.hand_over == "HIT" and dynamic.any():
@@ -118,7 +129,9 @@ class RagdollReader:
         rotations = transforms.to_quaternions(frames[..., :3, :3])
         return np.concatenate([frames[..., :3, 3] * self._unit, rotations], axis=-1)
 
-    def _read_bodies(self, poses: np.ndarray, types: np.ndarray, reference: int) -> None:
+    def _read_bodies(
+        self, poses: np.ndarray, types: np.ndarray, strengths: np.ndarray, reference: int
+    ) -> None:
         whole, ragdoll, materials = self.armature.kiln, self.armature.kiln.ragdoll, MaterialReader()
         names, ids = layer_names(self._scene), [body_id(bone) for bone in self._limbs]
         matrices = self._matrices(self._limbs)
@@ -134,9 +147,11 @@ class RagdollReader:
         velocities = np.array(list(map(typed, whole.body.velocity))) * self._unit
         center = np.average(middles, axis=0, weights=np.clip(masses, 1e-30, None))
         velocities = velocities + np.cross(spin, middles - center)
-        overlaps = rest_overlaps(self._limbs)
+        overlaps = set(rest_overlaps(self._limbs))
+        if strengths.any():
+            overlaps |= crossings(shapes, poses, (strengths > 0) | (types != "dynamic"))
         for i, bone in enumerate(self._limbs):
-            ignored = [b for a, b in overlaps if a == i and self._holders[b] != i]
+            ignored = [b for a, b in sorted(overlaps) if a == i and self._holders[b] != i]
             # The pose counts up to the frame after the last on which the limb is animated.
             counted = np.flatnonzero((types[:, i] != "dynamic") | (ragdoll.hand_over == "HIT"))
             pose = poses[: counted.max(initial=-1) + 2, i]
@@ -153,7 +168,7 @@ class RagdollReader:
                 type=self._track(types[:, i]),
                 position=self._track(pose[:, :3]),
                 rotation=self._track(pose[:, 3:]),
-                material=materials.read(material) or FLESH,
+                material=materials.read(material) or _flesh(strengths[:, i].min()),
                 mass=masses[i],
                 velocity=tuple(velocities[i]),
                 spin=tuple(spin),

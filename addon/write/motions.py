@@ -43,7 +43,7 @@ def _motions(owners: list[Owner], mode: str, spaces: Spaces) -> list[Motion]:
     parent_inverses, units = {}, np.full(len(owners), spaces.unit)
     for i, owner in enumerate(owners):
         if is_bone(owner) or owner.parent:
-            world = local[:, i].copy()
+            world = spaces.world(owner)
             if is_bone(owner):
                 local[:, i] = _bone_basis(owner, world, spaces)
             else:
@@ -63,6 +63,9 @@ def _motions(owners: list[Owner], mode: str, spaces: Spaces) -> list[Motion]:
         rotations[:, sheared] = transforms.split(unmirrored[:, sheared])[0]
     scales *= signs
     rescaled = (abs(scales - starts[:, 7:]) > _VISIBLE * abs(scales)).any(axis=(0, 2))
+    # A clip's scale keys would go on stretching a limp bone.
+    keyed = {rig: animated_paths(rig) for rig in {o.id_data for o in owners if is_bone(o)}}
+    rescaled |= [is_bone(o) and path_to(o, "scale") in keyed[o.id_data] for o in owners]
 
     turns = channel_values(rotations, mode, starts[:, 3:7])
     width = turns.shape[-1]

@@ -15,6 +15,8 @@ from ..read.cast import body_id
 from ..read.stage import Stage
 from .channels import Owner, is_bone
 
+_SLIGHT_SHEAR = 0.1  # a bone can do without this much, and nobody sees
+
 
 def parent_of(owner: Owner) -> Owner | None:
     if is_bone(owner):
@@ -58,6 +60,9 @@ class Spaces:
         self._stretches = dict(zip(columns, transforms.split(starts)[1], strict=True))
 
         worlds = {node for owner in columns for node in self._needed_for(owner)}
+        # A bone keeps to its clip's stretch for as long as it keeps to the clip.
+        posed = [b for b, i in columns.items() if is_bone(b) and not clip.simulated[:, i].all()]
+        worlds.update(posed)
         mounts = {owner for owner in columns if self._has_odd_mount(owner)}
         probes: list[tuple[Owner, Callable]] = [(node, _world_now) for node in worlds]
         probes += [(ob, _mount_now) for ob in mounts]
@@ -69,6 +74,10 @@ class Spaces:
                     samples[node, now].append(np.array(now(node)))
             stage.go_to(clip.frame_start)
         self._setup = {probe: np.array(values) for probe, values in samples.items()}
+        self._playable: dict[Owner, np.ndarray] = {}
+        for bone in posed:
+            self._follow_stretch(bone)
+        self._square_bones()
 
     def simulated(self, owners: list[Owner]) -> np.ndarray:
         """[frame, owner, 4, 4]"""
@@ -78,6 +87,8 @@ class Spaces:
         return transforms.compose(linear, self._clip.positions[:, columns] / self.unit)
 
     def world(self, node: Owner) -> np.ndarray:
+        if node in self._playable:
+            return self._playable[node]
         if node in self._columns:
             return self.simulated([node])[:, 0]
         return self._carried(node, self._setup[node, _world_now])
@@ -94,6 +105,37 @@ class Spaces:
         elif is_bone(parent):
             offset[1, 3] = parent.bone.length  # children hang from its tail
         return self.world(parent) @ offset @ np.array(ob.matrix_parent_inverse)
+
+    def _follow_stretch(self, bone: Owner) -> None:
+        matrices, world = self._setup[bone, _world_now], self.simulated([bone])[:, 0]
+        loose = self._clip.simulated[:, self._columns[bone]]
+        follows = ~(loose & np.r_[True, loose[:-1]]) & transforms.usable(matrices)
+        last = np.maximum.accumulate(np.arange(len(follows)) * follows)
+        stretches = transforms.split(matrices[last])[1]
+        if abs(stretches - stretches[0]).max() > 1e-4 * abs(stretches[0]).max():
+            world[:, :3, :3] = world[:, :3, :3] @ np.linalg.inv(stretches[0]) @ stretches
+            self._playable[bone] = world
+
+    def _square_bones(self) -> None:
+        """Clips often stretch a thigh a little, which shears the shin as it turns.
+
+        Keys hold no shear, so such a bone keeps just its head and tail, and its children are keyed
+        against it as it will really play.
+        """
+        bones = [owner for owner in self._columns if is_bone(owner)]
+        sizes = np.linalg.svd(np.reshape([self._stretches[b] for b in bones], (-1, 3, 3)))[1]
+        if not self._playable and (sizes[:, 0] < 1.0001 * sizes[:, 2]).all():
+            return
+        for bone in sorted(bones, key=lambda bone: len(bone.parent_recursive)):
+            above, world = self.world(bone.parent or bone.id_data)[:, :3, :3], self.world(bone)
+            if bone.bone.inherit_scale != "FULL" or not np.linalg.det(above).all():
+                continue
+            axes = np.linalg.solve(above, world[:, :3, :3])
+            square, lengths = np.linalg.qr(axes[..., [1, 0, 2]])  # Y first, which it leaves alone
+            lengths = np.diagonal(lengths, axis1=1, axis2=2)
+            square = (square * lengths[:, None])[..., [1, 0, 2]]
+            if abs(square - axes).max() < _SLIGHT_SHEAR * abs(lengths).min():
+                self._playable[bone] = transforms.compose(above @ square, world[:, :3, 3])
 
     def _carried(self, node: Owner, matrices: np.ndarray) -> np.ndarray:
         if (carrier := carrier_of(node, self._columns)) is None:

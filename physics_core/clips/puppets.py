@@ -33,9 +33,10 @@ class Puppet:
 def with_puppets(clip: Clip, puppets: Iterable[Puppet], frame_start: int) -> Clip:
     """The Clip as it is to be keyed. The bones that it gains have no velocities.
 
-    The puppets' rows begin on `frame_start`.
+    They count as simulated while their limb is. The puppets' rows begin on `frame_start`.
     """
     posed: dict[str, np.ndarray] = {}
+    carriers: dict[str, str] = {}
     columns = {body: i for i, body in enumerate(clip.bodies)}
     rows = clip.frame_start - frame_start + np.arange(len(clip.positions))
     if clip.loops:
@@ -43,6 +44,9 @@ def with_puppets(clip: Clip, puppets: Iterable[Puppet], frame_start: int) -> Cli
     for puppet in puppets:
         poses = _posed(puppet, clip, columns, rows)
         posed |= {puppet.bones[i]: poses[:, i] for i in np.flatnonzero(puppet.keyed)}
+        for bone, holder in zip(puppet.bones, puppet.holders, strict=True):
+            if holder >= 0 and bone not in columns:
+                carriers[bone] = carriers.get(puppet.bones[holder], puppet.bones[holder])
     if not posed:
         return clip
     added = [bone for bone in posed if bone not in columns]
@@ -58,6 +62,8 @@ def with_puppets(clip: Clip, puppets: Iterable[Puppet], frame_start: int) -> Cli
         signs = np.r_[1, np.where(flips, -1, 1)].cumprod()
         arrays["positions"][:, columns[bone]] = poses[:, :3]
         arrays["rotations"][:, columns[bone]] = poses[:, 3:] * signs[:, None]
+        if (carrier := columns.get(carriers.get(bone, ""))) is not None:
+            arrays["simulated"][:, columns[bone]] = arrays["simulated"][:, carrier]
     return replace(clip, bodies=(*clip.bodies, *added), **arrays)
 
 

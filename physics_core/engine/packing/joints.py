@@ -83,6 +83,11 @@ def pack_joints(model: Model, bodies: np.ndarray) -> tuple[Joints, dict[Field, l
     return joints, keys
 
 
+# A gap in a ragdoll tears its skin, however thick the limbs are. So its joints count them as no
+# larger than this share of the whole.
+_LIMB = 0.04
+
+
 def _fill(table: np.ndarray, names: str, entries: list) -> None:
     for name, values in zip(names.split(), zip(*entries, strict=True), strict=False):
         table[name] = values
@@ -116,6 +121,23 @@ def _fit_to_bodies(joints: np.ndarray, model: Model, bodies: np.ndarray) -> None
     joints["anchor_b"] -= bodies["center"][ends[1]]
     joints["tolerance"] = np.where(dynamic, bodies["tolerance"][ends], np.inf).min(axis=0)
     joints["lever"] = np.where(dynamic, bodies["size"][ends], np.inf).min(axis=0)
+    if not model.tolerance:
+        shares = (_group_sizes(model)[ends].max(axis=0) * _LIMB / joints["lever"]).clip(0.1, 1)
+        joints["tolerance"] *= shares
+        joints["lever"] *= shares
+
+
+def _group_sizes(model: Model) -> np.ndarray:
+    """By body, with the world last: how far its group's bodies are spread. Endless if in none."""
+    members = defaultdict(list)
+    for i, body in enumerate(model.bodies):
+        if body.group is not None:
+            members[body.group].append(i)
+    sizes = np.full(len(model.bodies) + 1, np.inf)
+    for group in members.values():
+        places = [samples(model.bodies[i].position)[0] for i in group]
+        sizes[group] = np.linalg.norm(np.ptp(places, axis=0)) or np.inf
+    return sizes
 
 
 def starting_values(rows: np.ndarray) -> np.ndarray:

@@ -18,7 +18,9 @@ from .skeleton import Skeleton
 NEAR = 0.02  # of the size: skin that is this near to a shape's surface is covered
 _LEAST_POINTS = 8  # on a limb, for its skin to show a shape
 _APPENDAGE = 0.15  # of the size: a humanoid's tail or wing that is longer gets limbs too
-_LIGHTEST = 0.003  # of the whole; far lighter limbs would be whipped about by their neighbors
+# A far lighter limb would be whipped about by its neighbors, and need much finer steps.
+_LIGHTEST = 0.008  # of the whole
+_LIGHTEST_LINK = 0.3  # of a limb that it holds, as a neck does a head
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Limb:
     bone: int
     part: str  # such as "Left Shin"; empty where the anatomy is not known
     shapes: tuple[Child, ...]
-    volume: float
+    volume: float  # by which it shares in the mass
     range: Range | None  # None on the root
 
 
@@ -67,19 +69,19 @@ def generate(
     ranges = creature_joints(skeleton, bones[1:]) | {b: part.range for b, part in human.items()}
     names = {bone: part.name for bone, part in human.items()} | {skeleton.root: "Root"}
     fitted = [_fit(rig, flesh, skeleton, bone, owners == bone, shape) for bone in bones]
-    least = _LIGHTEST * sum(volume for _, volume in fitted)
+    holders = carriers.copy()
+    holders[bones] = [-1, *carriers[skeleton.parents[bones[1:]]]]
+    volumes = _evened({b: volume for b, (_, volume) in zip(bones, fitted, strict=True)}, holders)
     limbs = tuple(
         Limb(
             bone,
             names.get(bone, ""),
             shapes,
-            max(volume, least),
+            volumes[bone],
             ranges[bone].seen_from(rig.frames[bone, :3, :3]) if bone in ranges else None,
         )
-        for bone, (shapes, volume) in zip(bones, fitted, strict=True)
+        for bone, (shapes, _) in zip(bones, fitted, strict=True)
     )
-    holders = carriers.copy()
-    holders[bones] = [-1, *carriers[skeleton.parents[bones[1:]]]]
     covered = coverage(rig, {limb.bone: limb.shapes for limb in limbs}, flesh)
     return Ragdoll(limbs, holders, bool(human), covered)
 
@@ -106,6 +108,16 @@ def coverage(
     ninth = order[np.searchsorted(areas[order].cumsum(), 0.9 * areas.sum())]
     share = areas[gaps <= NEAR * flesh.size].sum() / areas.sum()
     return Coverage(float(share), float(gaps[ninth] / flesh.size))
+
+
+def _evened(volumes: dict[int, float], holders: np.ndarray) -> dict[int, float]:
+    """With the same sum. Holders come before their limbs."""
+    total = sum(volumes.values())
+    evened = {bone: max(volume, _LIGHTEST * total) for bone, volume in volumes.items()}
+    for bone in list(volumes)[:0:-1]:
+        evened[holders[bone]] = max(evened[holders[bone]], _LIGHTEST_LINK * evened[bone])
+    scale = total / sum(evened.values())
+    return {bone: volume * scale for bone, volume in evened.items()}
 
 
 def _appendages(skeleton: Skeleton, human: Collection[int]) -> list[int]:

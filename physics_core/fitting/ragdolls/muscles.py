@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import accumulate, combinations
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,14 @@ from ...model import (
     Spring,
 )
 from ...model.shapes import Compound
-from .padding import core_of
+from .padding import core_of, overlap
 
-FULL_RATE = 40.0  # rad/s: how fast a limb of full strength swings back to its pose
-_MAX_LEAD = 0.1  # seconds
+# How fast a limb swings back to its pose, in rad/s, is this polynomial of its strength: gentle
+# where flinches are tuned, and at full strength firm enough to keep up with a run.
+_RATE = np.polynomial.Polynomial([0, 40, 0, 80])
+_NARROWING = 6.0  # a second: how fast a limit that the animation widened comes back
 _GRAVITY = 9.81
+_FRAMES_TRIED = 16  # for a pair of shapes: those on which their bounds overlap most
 
 ToTrack = Callable[[np.ndarray], Any]  # from a row for each frame to a Track, or a constant
 
@@ -59,6 +63,31 @@ def loads_of(bodies: list[Body], holders: list[int], heads: np.ndarray) -> list[
     return [Load(*row) for row in sums.tolist()]
 
 
+def crossings(
+    shapes: list[Compound], poses: np.ndarray, active: np.ndarray
+) -> set[tuple[int, int]]:
+    """The pairs of limbs that `poses` put inside each other, on a frame when both are `active`.
+
+    Both are by frame and limb. Powered limbs would snag on each other there.
+    """
+    pads = [(limb, *core_of(pad)) for limb, shape in enumerate(shapes) for pad in shape.children]
+    cores = [
+        quaternions.rotate(poses[:, limb, None, 3:], points) + poses[:, limb, None, :3]
+        for limb, points, _ in pads
+    ]
+    bounds = [(c.min(1) - pad[2], c.max(1) + pad[2]) for c, pad in zip(cores, pads, strict=True)]
+    found: set[tuple[int, int]] = set()
+    for (i, (a, _, ours)), (j, (b, _, theirs)) in combinations(enumerate(pads), 2):
+        if a == b or (a, b) in found:
+            continue
+        depths = np.minimum(bounds[i][1] - bounds[j][0], bounds[j][1] - bounds[i][0]).min(axis=1)
+        depths *= active[:, a] & active[:, b]
+        frames = [frame for frame in np.argsort(-depths)[:_FRAMES_TRIED] if depths[frame] > 0]
+        if any(overlap((cores[i][frame], ours), (cores[j][frame], theirs)) for frame in frames):
+            found.add((a, b))
+    return found
+
+
 class Muscles:
     """Adds to a ragdoll's joints. Arrays have a row for each frame, or just one."""
 
@@ -79,12 +108,24 @@ class Muscles:
             return joint
         a = quaternions.multiply(a, joint.frame_a.rotation)
         b = quaternions.multiply(b, joint.frame_b.rotation)
-        turns = self._ahead(quaternions.multiply(quaternions.conjugate(a), b), strength)
+        turns = quaternions.multiply(quaternions.conjugate(a), b)
         spring = self._spring(load.inertia, strength)
-        if isinstance(joint, BallJoint):
-            return replace(joint, spring=spring, target=self._track(turns))
         angles = 2 * np.arctan2(turns[:, 3] * np.copysign(1, turns[:, 0]), abs(turns[:, 0]))
-        return replace(joint, spring=replace(spring, rest=self._track(angles)))
+        if isinstance(joint, BallJoint):
+            swings = 2 * np.arcsin(np.hypot(turns[:, 1], turns[:, 2]).clip(0, 1))
+            swing = joint.swing_limit
+            if isinstance(swing, float):
+                swing = self._track(self._widened(swing, swings, strength))
+            twist = self._widened_both_ways(joint.twist_limits, angles, strength)
+            target = self._track(turns)
+            return replace(
+                joint, spring=spring, target=target, swing_limit=swing, twist_limits=twist
+            )
+        # A ball's damping goes by its target's speed untold. Without this, a hinge would lag.
+        speeds = np.gradient(angles) * self._frame_rate if len(angles) > 1 else np.zeros(1)
+        spring = replace(spring, rest=self._track(angles), speed=self._track(speeds))
+        limits = self._widened_both_ways(joint.limits, angles, strength)
+        return replace(joint, spring=spring, limits=limits)
 
     def upright(self, root: Body, guide: Body, load: Load, strength: np.ndarray) -> Joint:
         """Draws the root to a guide that follows its animation, since nothing else balances it."""
@@ -112,17 +153,21 @@ class Muscles:
         pose = {"position": self._track(positions), "rotation": self._track(rotations)}
         return Body(id, Sphere(0.01), type="animated", layers=(), mask=(), **pose)
 
+    def _widened(self, limit: float, angles: np.ndarray, strength: np.ndarray) -> np.ndarray:
+        """An upper limit that gives way to the animation, which a powered joint is to follow."""
+        kept = np.exp(-_NARROWING / self._frame_rate)
+        needs = (angles - limit).clip(0) * (strength > 0)
+        return limit + np.array([*accumulate(needs, lambda last, need: max(need, kept * last))])
+
+    def _widened_both_ways(self, limits: Any, angles: np.ndarray, strength: np.ndarray) -> Any:
+        if not isinstance(limits, tuple):  # there are none, or they are keyed
+            return limits
+        low = -self._widened(-limits[0], -angles, strength)
+        return self._track(np.c_[low, self._widened(limits[1], angles, strength)])
+
     def _spring(self, inertia: float, strength: np.ndarray) -> Spring:
         """Critically damped."""
-        rate = FULL_RATE * strength
+        rate = _RATE(strength)
         return Spring(
             stiffness=self._track(inertia * rate**2), damping=self._track(2 * inertia * rate)
         )
-
-    def _ahead(self, turns: np.ndarray, strength: np.ndarray) -> np.ndarray:
-        """A damped spring lags by 2 ÷ its rate, so it aims that far ahead."""
-        lead = 2 / np.maximum(FULL_RATE * strength, 2 / _MAX_LEAD) * self._frame_rate
-        places = (np.arange(len(turns)) + lead).clip(0, len(turns) - 1)
-        before = places.astype(int)
-        after = np.minimum(before + 1, len(turns) - 1)
-        return quaternions.slerp(turns[before], turns[after], places - before)

@@ -92,7 +92,7 @@ class Skeleton:
             reach = np.linalg.norm(points - self.rig.heads[bone], axis=1)
             long = len(points) >= 12 and reach.max() > _LEAST_REACH * self.size
             # One side's legs may all start on one bone, as a spider's do: that is trunk.
-            girdle = bone in tops and sum(child in chosen for child in self.children[bone]) > 2
+            girdle = bone in tops and sum(self.reach(c) > 0.2 for c in self.children[bone]) > 2
             if long and not (girdle or self._is_helper(bone) or self._is_socket(bone, chosen)):
                 chosen.append(bone)
             else:

@@ -1,4 +1,6 @@
-import bpy
+import bpy  # isort: skip (it provides the next two)
+import addon_utils
+import bmesh
 import numpy as np
 import pytest
 from kiln.addon import api
@@ -6,6 +8,12 @@ from kiln.addon.read.meshes import geometry_of
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.model import HingeJoint
 from mathutils import Matrix, Vector
+
+RIGIFY_FLESH = (
+    *(("spine.004", 0.05), ("spine.005", 0.05), ("spine.006", 0.085), ("spine", 0.12)),
+    *(("shoulder", 0.05), ("upper_arm", 0.05), ("forearm", 0.04), ("hand", 0.03), ("f_", 0.01)),
+    *(("thigh", 0.075), ("shin", 0.055), ("foot", 0.04), ("toe", 0.025)),
+)
 
 
 class Stagehand:
@@ -28,6 +36,31 @@ class Stagehand:
             bone.matrix_basis = Matrix()
         api.remove_physics([rig])
         bpy.context.view_layer.update()
+        return rig
+
+    def rigify(self):
+        """A generated human, skinned with a ball of flesh every few centimeters along its bones."""
+        addon_utils.enable("rigify", default_set=True)
+        try:
+            bpy.ops.object.armature_human_metarig_add()
+            bpy.ops.pose.rigify_generate()
+        finally:
+            addon_utils.disable("rigify", default_set=True)
+        rig, shape = bpy.data.objects["rig"], bmesh.new()
+        weights = shape.verts.layers.deform.verify()
+        skin = self.studio.add("Skin", bpy.data.meshes.new("Skin"), parent=rig)
+        skin.modifiers.new("Armature", "ARMATURE").object = rig
+        for bone in rig.data.bones:
+            if radius := next((r for n, r in RIGIFY_FLESH if bone.name.startswith(f"DEF-{n}")), 0):
+                group = skin.vertex_groups.new(name=bone.name).index
+                for share in 0.1, 0.35, 0.6, 0.85:
+                    at = Matrix.Translation(bone.head_local.lerp(bone.tail_local, share))
+                    ball = bmesh.ops.create_icosphere(
+                        shape, subdivisions=2, radius=radius, matrix=at
+                    )
+                    for vertex in ball["verts"]:
+                        vertex[weights][group] = 1.0
+        shape.to_mesh(skin.data)
         return rig
 
     def edit(self, rig, change):

@@ -44,15 +44,7 @@ def test_a_control_rig_gets_its_result_and_then_its_control_back(studio, hand):
 
 
 def test_every_deform_bone_of_a_rigify_human_goes_with_its_limb(hand, scene):
-    import addon_utils
-
-    addon_utils.enable("rigify", default_set=True)
-    try:
-        bpy.ops.object.armature_human_metarig_add()
-        bpy.ops.pose.rigify_generate()
-    finally:
-        addon_utils.disable("rigify", default_set=True)
-    rig = bpy.data.objects["rig"]
+    rig = hand.rigify()
     report = api.add_ragdoll(rig)
     hinges = {name for name in report.limbs if rig.pose.bones[name].kiln.joint.type == "HINGE"}
     assert report.humanoid and all(name.startswith("DEF-") for name in report.limbs)
@@ -148,3 +140,26 @@ def test_the_command_drops_a_character(rig, hand, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "baked.blend"))
     heights = hand.skin(60)[:, 2]
     assert -0.02 < heights.min() < 0.01 and heights.max() < 1.0
+
+
+def test_a_thigh_that_its_clip_stretches_changes_no_length_below_it(doll, hand):
+    doll.pose.bones["Thigh.L"].scale.y = 1.04
+    api.add_ground()
+    start = hand.play(doll, frames=[1])
+    hand.bake()
+    assert hand.play(doll, frames=[1])[..., 3] == approx(start[..., 3], abs=1e-4)
+    joints = hand.heads(doll, ["Thigh.L", "Shin.L", "Foot.L"])
+    assert np.linalg.norm(joints[:, 0] - joints[:, 2], axis=1).min() < 0.7  # the knee did bend
+    assert np.ptp(np.linalg.norm(np.diff(joints, axis=1), axis=2), axis=0).max() < 1e-4
+
+
+def test_a_clip_stretches_its_bones_until_the_hand_over_and_no_longer(doll, hand, studio):
+    studio.key(doll.pose.bones["Thigh.L"], "scale", {1: (1, 1, 1), 25: (1, 1.12, 1)})
+    doll.kiln.ragdoll.hand_over, doll.kiln.ragdoll.frame = "FRAME", 9
+    animated = hand.play(doll)
+    api.add_ground(-0.1)
+    hand.bake()
+    assert hand.play(doll)[:9] == approx(animated[:9], abs=1e-4)
+    joints = hand.heads(doll, ["Thigh.L", "Shin.L", "Foot.L"])[8:]
+    assert np.ptp(np.linalg.norm(np.diff(joints, axis=1), axis=2), axis=0).max() < 1e-4
+    assert np.ptp(np.linalg.norm(hand.play(doll, ["Thigh.L"])[8:, 0, :, 1], axis=1)) < 1e-4
