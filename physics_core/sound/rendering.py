@@ -63,7 +63,8 @@ def check_length(seconds: float) -> None:
 
 def vantage(model: Model) -> list[float]:
     """A place in front of where the dynamic bodies start, from which all of them are in view."""
-    bodies = [body for body in model.bodies if body.ever_dynamic] or model.bodies
+    if not (bodies := [body for body in model.bodies if body.ever_dynamic]):
+        return [0.0, 0.0, 0.0]
     starts = np.array([values.samples(body.position)[0] for body in bodies])
     size = max(map(reach_of, {body.shape for body in bodies}))
     distance = max(12 * size, 1.5 * np.ptp(starts, axis=0).max())
@@ -96,6 +97,9 @@ def render(
         return report
 
     check_length(seconds := len(clip.positions) / clip.frame_rate)
+    if not any(body.ever_dynamic for body in model.bodies):
+        silence = np.zeros((round(seconds * RATE), 2), "<i2")
+        return Soundtrack(silence, ("The sound is silent: only dynamic rigid bodies make any",))
     cast, library = Cast(model, clip), Library(samples)
     mix = Mix(seconds - clip.loops / clip.frame_rate)
     report = stage("Sounding impacts", 0, 0.4)

@@ -191,6 +191,8 @@ def test_a_stale_take_and_a_scene_without_a_camera_still_sound_and_say_so(crate,
     bpy.data.objects.remove(scene.camera)
     track = api.make_sound()
     assert "no camera" in track.warnings[1] and -30 < track.peak < -1
+    bpy.data.objects.remove(crate)
+    assert "silent" in api.make_sound().warnings[-1]
 
 
 def test_a_bake_without_sound_loads_none_of_the_synthesis():
