@@ -10,8 +10,9 @@ from ...physics_core import worker
 from ...physics_core.errors import KilnError
 from .base import KilnOperator, redraw
 
-POLL_SECONDS = 0.03
+POLL_SECONDS = 0.02
 REDRAW_SECONDS = 0.25  # the viewport redraws with its sidebar, on cores that the solver wants
+LONGEST_REST = 2.0  # seconds without a redraw, after a slow one
 
 
 class Work(Protocol):
@@ -32,6 +33,7 @@ class _Running:
     cancelled: bool = False  # which work that is done already would not tell
     shown: str = ""
     shown_at: float = -REDRAW_SECONDS
+    rest_until: float = 0.0
     drawn: Any = None  # what the viewport last showed of the work
 
     def cancel(self) -> None:
@@ -106,8 +108,12 @@ class JobOperator(KilnOperator):
 
 
 def _show_progress(context: Context, running: _Running) -> None:
+    # The timer is late by as long as Blender drew. That gets a third of the time, at the most.
+    now, late = running.timer.time_duration, running.timer.time_delta - POLL_SECONDS
+    running.rest_until = max(running.rest_until, now + min(2 * late, LONGEST_REST) - POLL_SECONDS)
+    if now < running.rest_until:
+        return
     status = "{}  {:.0%}    Esc cancels".format(*running.work.progress)
-    now = running.timer.time_duration
     if (latest := getattr(running.work, "latest", None)) is not running.drawn:
         running.drawn = latest
         redraw("WINDOW")

@@ -190,5 +190,8 @@ def test_paths_compare_takes_without_changing_the_shown_one(studio):
         [1, 0, 0],
         [0, 2, 0],
     ]
+    take = studio.fly((0, 0, 3), name="North")
+    paths._follow()  # as its timer does
+    assert len(paths.lines) == 2 and paths.lines[take.uid][-1].tolist() == [0, 0, 3]
     bpy.ops.kiln.compare_takes()
     assert not paths.drawn(studio.scene)

@@ -84,6 +84,31 @@ def test_a_bake_streams_and_can_be_stopped_and_kept(studio):
     assert studio.place(box, 2)[2] == pytest.approx(-G / 2 / 24**2, abs=1e-3)
 
 
+@pytest.mark.parametrize("upset", ["save", "undo", "delete", "cancel"])
+def test_a_bake_that_is_upset_leaves_the_scene_whole(studio, upset, tmp_path):
+    studio.box(), studio.box("Other", at=(3, 0, 0))
+    api.bake(threads=1)
+    bpy.ops.ed.undo_push(message="Baked")
+    bpy.data.objects["Box"].kiln.body.velocity.x = 1
+    bpy.ops.ed.undo_push(message="Thrown")
+    bake = api.start_bake(threads=1)
+    if upset == "save":
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "mid.blend"))
+        bake.finish()
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "mid.blend"))
+    elif upset == "cancel":
+        bake.cancel()
+    else:
+        bpy.ops.ed.undo() if upset == "undo" else bpy.data.objects.remove(bpy.data.objects["Other"])
+        bake.finish()
+    (take,) = studio.scene.kiln.takes
+    x, _, z = studio.place(bpy.data.objects["Box"], 25)
+    assert (x, z) == (pytest.approx(int(upset in ("undo", "delete"))), fallen(24))
+    assert api.is_stale(take)
+    api.remove_take(take)
+    assert not bpy.data.actions and studio.place(bpy.data.objects["Box"], 25).tolist() == [0, 0, 0]
+
+
 def settle():
     """What Live's timer does, until it has nothing to do."""
     bpy.context.view_layer.update()

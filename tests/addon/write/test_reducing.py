@@ -125,7 +125,7 @@ def test_a_bounce_stays_sharp_and_what_rests_stays_still(studio):
     assert api.bake(take.name, threads=1) and len(studio.scene.kiln.takes) == 1  # not "edited"
 
 
-@pytest.mark.parametrize("name", ["dominoes", "wall"])
+@pytest.mark.parametrize("name", ["dominoes", "wall", "ragdoll"])
 def test_the_samples_keep_under_a_fifth_of_their_keys(addon, root, name):
     bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / f"{name}.blend"))
     whole = played(api.bake(threads=1))
@@ -135,3 +135,16 @@ def test_the_samples_keep_under_a_fifth_of_their_keys(addon, root, name):
     assert distance <= DISTANCE and angle <= ANGLE
     assert fewer[2] < whole[2] / 5
     assert take.resumed
+    assert max(overshoot(curve, take) for curve in curves_of(take) if is_place(curve)) <= DISTANCE
+
+
+def is_place(curve):
+    return curve.data_path.endswith("location")
+
+
+def overshoot(curve, take):
+    """How far it leaves the range of the frames on either side, as Blender evaluates it."""
+    frames = np.arange(take.frame_start * 4, take.frame_end * 4 + 1) / 4
+    values = np.array([curve.evaluate(frame) for frame in frames])
+    between, ends = values[:-1].reshape(-1, 4), (values[:-1:4], values[4::4])
+    return max((between.T - np.maximum(*ends)).max(), (np.minimum(*ends) - between.T).max())
