@@ -22,6 +22,13 @@ class Moves(NamedTuple):
     loops: bool = False
 
 
+def continuous(rotations: np.ndarray) -> np.ndarray:
+    """Changes the signs of quaternions [frame, …], in place, to follow on from frame to frame."""
+    flips = (rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0
+    rotations[1:] *= np.where(flips, -1, 1).cumprod(axis=0)
+    return rotations
+
+
 def rest_frames(world: np.ndarray) -> np.ndarray:
     """For matrices [frame, piece, 4, 4], the first frame on which each piece has a size."""
     return matrices.usable(world).argmax(axis=0)
@@ -34,9 +41,7 @@ def moves_of(world: np.ndarray, frame_start: int, frame_rate: float, loops: bool
     rests = rest_frames(world)
     changes = linear @ np.linalg.inv(linear[rests, pieces])
     scales = np.cbrt(abs(np.linalg.det(changes))) * usable
-    rotations = quaternions.from_matrix(matrices.split(changes)[0])
-    flips = (rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0
-    rotations[1:] *= np.where(flips, -1, 1).cumprod(axis=0)
+    rotations = continuous(quaternions.from_matrix(matrices.split(changes)[0]))
     scales[abs(scales - 1) < 1e-5] = 1  # rounding would have it keyed
     positions = world[..., :3, 3]
     return Moves(
