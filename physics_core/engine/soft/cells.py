@@ -68,42 +68,50 @@ def _flow(cell: Record, k: np.int64, more: Vec3) -> None:
 
 
 @inline
-def _excess(cell: Record, square: Real, allowance: float) -> Real:
-    """The share of a strain that flows, given the square of its von Mises stress over E."""
-    return max(1.0 - allowance * load(cell.yield_strain) / math.sqrt(square + 1e-30), 0.0)
-
-
-@function
-def _mean_stress(cell: Record, normal: Vec3, shear: Vec3, fade: float) -> tuple[Vec3, Vec3]:
-    nu, at = load(cell.poisson), np.int64(0)
-    twice_mu = 1.0 / (1.0 + nu)
-    normal, shear = normal - _plastic(cell, at), shear - _plastic(cell, at + 3)
-    mean = (normal.x + normal.y + normal.z) * (1 / 3)
-    uneven = normal - Vec3(mean, mean, mean)
-    square = (1.5 * dot(uneven, uneven) + 3.0 * dot(shear, shear)) * twice_mu * twice_mu
-    share = _excess(cell, square, 1.0)
-    _flow(cell, at, uneven * share)
-    _flow(cell, at + 3, shear * share)
-    normal = elastic_parts(cell, at, normal - uneven * share, fade)
-    shear = elastic_parts(cell, at + 3, shear - shear * share, fade)
-    pressure = (normal.x + normal.y + normal.z) * nu / (1.0 - 2.0 * nu)
-    return (normal + Vec3(pressure, pressure, pressure)) * twice_mu, shear * twice_mu
-
-
-@inline
 def _plane_stress(strain: Vec3, nu: Real) -> Vec3:
     a, b = strain.x + nu * strain.y, strain.y + nu * strain.x
     return Vec3(a, b, strain.z * (1.0 - nu) * 0.5) * (1.0 / (1.0 - nu * nu))
 
 
+@inline
+def _mises_square(s: Vec3) -> Real:
+    return s.x * (s.x - s.y) + s.y * s.y + 3.0 * s.z * s.z
+
+
+@inline
+def _settled(cell: Record, at: np.int64, strain: Vec3, flow: Vec3, fade: float) -> Vec3:
+    _flow(cell, at, flow)
+    return elastic_parts(cell, at, strain - flow, fade)
+
+
 @function
-def _bending_stress(cell: Record, at: np.int64, strain: Vec3, fade: float) -> Vec3:
-    """For the two stretches and the shear that vary along one axis, as they are on its face."""
-    nu, strain = load(cell.poisson), strain - _plastic(cell, at)
-    s = _plane_stress(strain, nu)
-    share = _excess(cell, s.x * (s.x - s.y) + s.y * s.y + 3.0 * s.z * s.z, PLASTIC_MOMENT)
-    _flow(cell, at, strain * share)
-    return _plane_stress(elastic_parts(cell, at, strain - strain * share, fade), nu) * (1 / 3)
+def _stresses(cell: Record, strains: tuple, fade: float) -> tuple:
+    """Over Young's modulus, for the mean's stretches and shears, and for each axis the two
+    stretches and the shear that vary along it.
+
+    It yields as a rectangular section does, when (force ÷ its limit)² + moment ÷ its limit is one.
+    """
+    nu, at = load(cell.poisson), np.int64(0)
+    normal, shear = strains[0] - _plastic(cell, at), strains[1] - _plastic(cell, at + 3)
+    x, y = strains[2] - _plastic(cell, at + 6), strains[3] - _plastic(cell, at + 9)
+    z, twice_mu = strains[4] - _plastic(cell, at + 12), 1.0 / (1.0 + nu)
+    mean = (normal.x + normal.y + normal.z) * (1 / 3)
+    uneven = normal - Vec3(mean, mean, mean)
+    forces = (1.5 * dot(uneven, uneven) + 3.0 * dot(shear, shear)) * twice_mu * twice_mu
+    moments = _mises_square(_plane_stress(x, nu)) + _mises_square(_plane_stress(y, nu))
+    moments = (moments + _mises_square(_plane_stress(z, nu))) * (1 / PLASTIC_MOMENT**2) + 1e-30
+    load_now = (math.sqrt(moments) + math.sqrt(moments + 4.0 * forces)) * 0.5
+    share = max(1.0 - load(cell.yield_strain) / load_now, 0.0)
+
+    normal = _settled(cell, at, normal, uneven * share, fade)
+    pressure = (normal.x + normal.y + normal.z) * nu / (1.0 - 2.0 * nu)
+    return (
+        (normal + Vec3(pressure, pressure, pressure)) * twice_mu,
+        _settled(cell, at + 3, shear, shear * share, fade) * twice_mu,
+        _plane_stress(_settled(cell, at + 6, x, x * share, fade), nu) * (1 / 3),
+        _plane_stress(_settled(cell, at + 9, y, y * share, fade), nu) * (1 / 3),
+        _plane_stress(_settled(cell, at + 12, z, z * share, fade), nu) * (1 / 3),
+    )
 
 
 @inline
@@ -148,14 +156,16 @@ def pull_cells(cells: np.ndarray, particles: np.ndarray, fade: float) -> None:
         r = axes_of(rotation)
 
         fx, fy, fz = _local(r, fx), _local(r, fy), _local(r, fz)
-        stretch = Vec3(fx.x - 1.0, fy.y - 1.0, fz.z - 1.0)
-        n, s = _mean_stress(cell, stretch, Vec3(fy.x + fx.y, fz.x + fx.z, fz.y + fy.z) * 0.5, fade)
         p, q, t, w = _local(r, xy), _local(r, xz), _local(r, yz), _local(r, xyz)
-        first = np.int64(6)
-        sx = _bending_stress(cell, first + 0, Vec3(p.y * b, q.z * c, p.z * b + q.y * c), fade)
-        sy = _bending_stress(cell, first + 3, Vec3(p.x * a, t.z * c, p.z * a + t.x * c), fade)
-        sz = _bending_stress(cell, first + 6, Vec3(q.x * a, t.y * b, q.y * a + t.x * b), fade)
-        sw = elastic_parts(cell, first + 9, Vec3(w.x * a, w.y * b, w.z * c), fade) * (1 / 9)
+        strains = (
+            Vec3(fx.x - 1.0, fy.y - 1.0, fz.z - 1.0),
+            Vec3(fy.x + fx.y, fz.x + fx.z, fz.y + fy.z) * 0.5,
+            Vec3(p.y * b, q.z * c, p.z * b + q.y * c),
+            Vec3(p.x * a, t.z * c, p.z * a + t.x * c),
+            Vec3(q.x * a, t.y * b, q.y * a + t.x * b),
+        )
+        n, s, sx, sy, sz = _stresses(cell, strains, fade)
+        sw = elastic_parts(cell, np.int64(15), Vec3(w.x * a, w.y * b, w.z * c), fade) * (1 / 9)
 
         k = -load(cell.stiffness)
         a, b, c = a * k, b * k, c * k

@@ -12,6 +12,8 @@ from ...geometry.topology import edge_ends, edge_keys
 from ..collision import tree
 from .layout import BRANCH
 
+NEIGHBORHOOD = 0.75  # of a face's size: how far round it the surface still counts as its patch
+
 
 def branches_of(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
     corners = faces["corners"]
@@ -38,7 +40,9 @@ def branches_of(points: np.ndarray, faces: np.ndarray) -> np.ndarray:
     places[used[items[items >= 0]]] = np.arange(len(used))
     chart[:, 0] += places[parts]
 
-    nodes = tree.build(chart[corners].min(axis=1), chart[corners].max(axis=1))
+    lower, upper = chart[corners].min(axis=1), chart[corners].max(axis=1)
+    reach = NEIGHBORHOOD * (upper - lower).max(axis=1, keepdims=True)
+    nodes = tree.build(lower - reach, upper + reach)
     branches = np.zeros(len(nodes), BRANCH)
     for name in "end", "item":
         branches[name] = nodes[name]

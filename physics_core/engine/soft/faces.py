@@ -20,8 +20,8 @@ from ..native.algebra import (
 )
 from ..native.jit import inline, kernel
 
-LEEWAY = 0.15  # of a particle's span
-SWERVE = 0.3  # of its travel
+LEEWAY = 0.2  # of a particle's span
+SWERVE = 0.1  # of its travel
 SKIN_FRICTION = 0.02  # the drag along a surface, over that against it
 
 
@@ -67,8 +67,11 @@ def plan(particles: np.ndarray, faces: np.ndarray, branches: np.ndarray, step: f
         put(branch.upper, each_max(high_a, each_max(high_b, high_c)))
         edge = vec(b.start) - vec(a.start)
         normal = unit(cross(edge, vec(c.start) - vec(a.start)) if face.size == 3 else edge)
-        put(branch.normal_lower, normal)
-        put(branch.normal_upper, normal)
+        edge += vec(b.travel) - vec(a.travel)
+        other = vec(c.start) + vec(c.travel) - vec(a.start) - vec(a.travel)
+        later = unit(cross(edge, other) if face.size == 3 else edge)
+        put(branch.normal_lower, each_min(normal, later))
+        put(branch.normal_upper, each_max(normal, later))
 
 
 @kernel
@@ -95,7 +98,7 @@ def blow(
             area = 2.0 * a.radius * length(edge)
             across = flow - edge * (dot(flow, edge) / (dot(edge, edge) + TINY))
         slope = 0.5 * airs[face.corners[0], 3] * face.exposure * area * math.sqrt(dot(flow, flow))
-        slope /= face.size * (1.0 + 2.0 * slope * step / face.mass)  # so that it never overshoots
+        slope = min(slope, 0.5 * face.mass / step) / face.size  # so that it never overshoots
         force = (across + (flow - across) * SKIN_FRICTION) * slope
         for k in range(face.size):
             particle = particles[face.corners[k]]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..layout import Shapes
-from ..native.algebra import TINY, ZERO, dot, put, quat, turned, vec
+from ..native.algebra import ZERO, dot, put, quat, turned, vec
 from ..native.jit import kernel
 from .bumps import solve_bumps
 from .cells import pull_bonds, pull_cells
@@ -18,13 +18,15 @@ SPURT = 0.5  # m/s by which a particle may outrun the fastest one's present spee
 
 
 @kernel
-def integrate(particles: np.ndarray, segments: np.ndarray, substep: float) -> tuple[float, bool]:
-    """Returns the greatest speed, and whether a particle has strayed from its expected path."""
+def integrate(
+    particles: np.ndarray, segments: np.ndarray, substep: float, progress: float
+) -> tuple[float, bool]:
+    """Returns the greatest speed, and whether a particle is far from where it was expected."""
     fastest, strayed = 0.0, False
     for particle in particles:
         gain = vec(particle.force) * particle.inverse_mass + vec(particle.pull)
         velocity = vec(particle.velocity) * (1.0 - min(particle.damping * substep, 1.0))
-        off, travel = vec(particle.position) - vec(particle.start), vec(particle.travel)
+        off = vec(particle.position) - vec(particle.start) - vec(particle.travel) * progress
         fastest = max(fastest, dot(velocity, velocity))
         velocity += gain * substep
         position = vec(particle.position) + velocity * substep
@@ -32,7 +34,6 @@ def integrate(particles: np.ndarray, segments: np.ndarray, substep: float) -> tu
         put(particle.velocity, velocity)
         put(particle.position, position)
         put(particle.ahead, position + velocity * (LOOK_AHEAD * substep))
-        off -= travel * min(max(dot(off, travel) / (dot(travel, travel) + TINY), 0.0), 1.0)
         strayed |= dot(off, off) > (particle.leeway + 0.5 * particle.radius) ** 2
     for segment in segments:
         spin = vec(segment.spin) * (1.0 - min(segment.drag * substep, 1.0))
@@ -77,7 +78,7 @@ def run(
         pull_hinges(elements.hinges, particles)
         pull_cells(elements.cells, particles, fade)
         pull_bonds(elements.bonds, particles)
-        speed, strayed = integrate(particles, segments, substep)
+        speed, strayed = integrate(particles, segments, substep, done / most)
         for k in range(count):
             move_proxy(proxies[active[k]], substep, substep)
         done += 1

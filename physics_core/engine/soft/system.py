@@ -36,7 +36,7 @@ from .weather import Weather
 # particles once a tick, so with dynamic bodies there are more, as far as their number allows.
 TICK_RATE, COUPLED_RATE, COUPLED_WORK = 95.0, 470.0, 100_000.0
 SPANS_PER_STEP = 1.5  # that the fastest particle moves before contacts are found again
-MAX_STEP_RATE = 700.0
+MAX_STEP_RATE = 500.0
 EASE_RATE = 10.0  # a second: how fast an overlap that was there at the start is undone
 MAX_CONTACTS = 4_000_000
 

@@ -67,6 +67,17 @@ def _nearest(split: int, a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> tuple[tuple, Vec
 
 
 @inline
+def _separation(split: int, normal: Vec3, a: Vec3, b: Vec3, c: Vec3, d: Vec3) -> float:
+    low, high, of_b = dot(a, normal), max(dot(c, normal), dot(d, normal)), dot(b, normal)
+    return min(low, of_b) - high if split == 2 else low - max(high, of_b)
+
+
+@inline
+def _end(particle: Record) -> Vec3:
+    return vec(particle.start) + vec(particle.travel)
+
+
+@inline
 def grip(slide: Vec3, depth: float, friction: np.ndarray) -> Vec3:
     """The part of a substep's slide that Coulomb friction takes back."""
     distance = length(slide)
@@ -84,10 +95,8 @@ def _consider(touch: Record, particles: np.ndarray, ids: tuple, split: np.int64)
     _, way = _nearest(split, vec(a.start), vec(b.start), vec(c.start), vec(d.start))
     distance = length(way)
     normal = way * (1.0 / (distance + TINY))
-    of_b = dot(vec(b.travel), normal)
-    closing = max(-dot(vec(a.travel), normal), -of_b if split == 2 else 0.0, 0.0)
-    closing += max(dot(vec(c.travel), normal), dot(vec(d.travel), normal), 0.0)
-    gap = distance - closing - max(a.leeway, b.leeway) - max(c.leeway, d.leeway)
+    gap = min(distance, _separation(split, normal, _end(a), _end(b), _end(c), _end(d)))
+    gap -= max(a.leeway, b.leeway) + max(c.leeway, d.leeway)
     if gap > a.radius + d.radius or distance == 0.0:
         return False
     _, rest = _nearest(split, vec(a.rest), vec(b.rest), vec(c.rest), vec(d.rest))
@@ -101,10 +110,30 @@ def _consider(touch: Record, particles: np.ndarray, ids: tuple, split: np.int64)
     return True
 
 
+@inline
+def _are_apart(f: Record, g: Record, particles: np.ndarray) -> bool:
+    """Whether the line between their middles parts them, at both ends of the step."""
+    axis, margin = ZERO, 0.0
+    for k in range(3):
+        a, b = particles[f.corners[k]], particles[g.corners[k]]
+        axis += vec(a.start) - vec(b.start)
+        margin = max(margin, a.leeway + a.radius + b.leeway + b.radius)
+    low = later_low = np.inf
+    high = later_high = -np.inf
+    for k in range(3):
+        a, b = particles[f.corners[k]], particles[g.corners[k]]
+        low, high = min(low, dot(vec(a.start), axis)), max(high, dot(vec(b.start), axis))
+        later_low = min(later_low, dot(_end(a), axis))
+        later_high = max(later_high, dot(_end(b), axis))
+    return min(low - high, later_low - later_high) > margin * length(axis)
+
+
 @function
 def _pair(
     f: Record, g: Record, particles: np.ndarray, surfaces: Surfaces, touches: np.ndarray, count: int
 ) -> int:
+    if _are_apart(f, g, particles):
+        return count
     first, last = count, len(touches) - 1  # what does not fit is only counted
     for side in range(2):
         one, other = (f, g) if side else (g, f)
@@ -178,10 +207,7 @@ def solve_touches(
         ids, normal = touch.particles, vec(touch.normal)
         a, b, c, d = particles[ids[0]], particles[ids[1]], particles[ids[2]], particles[ids[3]]
         xa, xb, xc, xd = vec(a.position), vec(b.position), vec(c.position), vec(d.position)
-        low, high, of_b = dot(xa, normal), max(dot(xc, normal), dot(xd, normal)), dot(xb, normal)
-        gap = (
-            min(low, of_b) - high if touch.split == 2 else low - max(high, of_b)
-        ) - touch.clearance
+        gap = _separation(touch.split, normal, xa, xb, xc, xd) - touch.clearance
         if gap > 0.0:
             touch.wake = number + int(min(gap / stride, 1e6))
             continue

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....errors import KilnError
 from ....geometry import quaternions
-from ....geometry.sampling import ranks
+from ....geometry.strands import transported
 from ....model.softs import Network, Rope
 from ..layout import STABLE
 from .piece import Batch, Piece, gripping, in_use, least_edge, lengths, lightness, picking, welded
@@ -52,7 +52,8 @@ def rope(soft: Rope) -> Piece:
     # More than a segment's own, which would call for a far shorter substep. Only ripples as short
     # as a segment are slowed by it.
     inertias = own * (rest**2 + radius**2) / 2
-    turns = _transported(np.diff(points, axis=0)[starts] / rest[:, None], strands[used][starts])
+    tangents = np.diff(points, axis=0)[starts] / rest[:, None]
+    turns = transported(tangents, np.unique(strands[used][starts], return_counts=True)[1])
     links = Batch(
         "links",
         edges,
@@ -88,17 +89,3 @@ def rope(soft: Rope) -> Piece:
         inertias=inertias,
         clamps=np.outer(2 / rest, moduli[[0, 0, 1]]),
     )
-
-
-def _transported(tangents: np.ndarray, strands: np.ndarray) -> np.ndarray:
-    """Rotations that take Z to each tangent, with no twist along a strand."""
-    places = ranks(np.unique(strands, return_counts=True)[1])
-    before = np.where(places[:, None] == 0, (0.0, 0.0, 1.0), np.roll(tangents, 1, axis=0))
-    turns = np.c_[1 + (before * tangents).sum(axis=1), np.cross(before, tangents)]
-    back = turns[:, 0] < 1e-12
-    turns[back, 1:] = np.cross(before[back], np.eye(3)[abs(before[back]).argmin(axis=1)])
-    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
-    reach = 1
-    while len(later := np.flatnonzero(places >= reach)):  # a running product, by doubling
-        turns[later], reach = quaternions.multiply(turns[later], turns[later - reach]), 2 * reach
-    return turns
