@@ -43,6 +43,7 @@ from .models import (
 from .placing import Settlement, settle, start_settle, start_throw, throw
 from .profiles import load_profile, save_profile
 from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
+from .softs import add_bone_rope, add_softs, add_tie, apply_soft_preset
 from .sound import Sounding, add_sample, make_sound, remove_sound, save_sound, start_sound
 from .swinging import swing
 from .takes import (
@@ -76,6 +77,7 @@ __all__ = [
     "Sounding",
     "Variations",
     "add_bodies",
+    "add_bone_rope",
     "add_camera_collision",
     "add_chain",
     "add_force",
@@ -88,12 +90,15 @@ __all__ = [
     "add_pin",
     "add_ragdoll",
     "add_sample",
+    "add_softs",
+    "add_tie",
     "add_trigger",
     "add_vehicle",
     "add_water",
     "adopt",
     "adopt_field",
     "apply_preset",
+    "apply_soft_preset",
     "bake",
     "body_matrix",
     "can_adopt",

@@ -168,10 +168,14 @@ def needs_ground(*, scene: Scene | None = None) -> bool:
     if scene.kiln.use_ground:
         return False
     cast = Cast(scene)
-    hangs = cast.waters or any(ob.kiln.joint.to_world for ob in cast.joints)
+    hangs = (
+        cast.waters
+        or any(ob.kiln.ties for ob in cast.softs)
+        or any(ob.kiln.joint.to_world for ob in cast.joints)
+    )
     limbs = [bone.kiln.body.type for ob in cast.ragdolls for bone in limbs_of(ob)]
     loose = [can_be(ob, "DYNAMIC") for ob in cast.bodies] + [kind == "DYNAMIC" for kind in limbs]
-    return bool(loose) and not hangs and all(loose)
+    return bool(loose or cast.softs) and not hangs and all(loose)
 
 
 def parent_in_place(children: list, parent: bpy.types.Object, scene: Scene) -> None:

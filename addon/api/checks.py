@@ -76,7 +76,7 @@ def _about_their_subjects(
 
 def _bakeable(scene: Scene, _: Model | None) -> Iterator[Finding]:
     cast = Cast(scene)
-    dynamic = cast.baked
+    dynamic = cast.baked + cast.softs
     for finding in obstacles(scene, dynamic):
         if finding.check != "nothing-dynamic":  # a level with only its collision is sound
             yield finding

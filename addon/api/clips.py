@@ -12,9 +12,11 @@ from ...physics_core.formats import vertex_texture
 from ..export import clip_files
 from ..read.cast import Cast, body_id, can_be
 from ..read.stage import evaluate, view_layer_of
+from ..read.transforms import unit_scale
 from ..write.channels import is_bone
 from ..write.playback import entries_of, frames_of, take_shown, world_matrices
 from ..write.skeletons import new_skeleton, remove_skeleton
+from ..write.soft_skins import softs_in, with_bones, with_vertices
 from .arguments import Objects, Scene
 from .takes import resolved
 
@@ -30,6 +32,7 @@ def to_skeleton(
 ) -> bpy.types.Object:
     """Adds one skinned mesh, with a bone for each body and one action, and returns its armature.
 
+    A soft thing gets up to its budget of bones, with fitted weights, and notes their error.
     With a `path`, it is saved there as a .glb too. The bodies and the take stay as they are.
     """
     from ..write.skins import skin_of
@@ -42,7 +45,16 @@ def to_skeleton(
     if len(bodies) > MAX_BONES:
         raise KilnError(f"A skeleton takes {MAX_BONES:,} bodies at the most; use To Texture")
     skin, name = skin_of(take, bodies), f"{take.name} Skeleton"
-    rig = new_skeleton(scene, name, skin.mesh, skin.names, skin.moves, skin.pieces[:, None])
+    try:
+        skin, weights, errors = with_bones(take, skin, bodies)
+    except BaseException:
+        bpy.data.meshes.remove(skin.mesh)
+        raise
+    rig = new_skeleton(scene, name, skin.mesh, skin.names, skin.moves, skin.pieces, weights)
+    for ob, error in errors.items():
+        ob.kiln.soft.bone_error = error * unit_scale(scene)
+    if errors:
+        rig["error"] = max(errors.values()) * unit_scale(scene)
     try:
         if target:
             clip_files.save_skeleton(scene, rig, target)
@@ -71,6 +83,7 @@ def to_texture(
     vertex_texture.check_size(len(bodies), len(frames_of(take)))
     skin = skin_of(take, bodies)
     try:
+        skin = with_vertices(take, skin, bodies)
         return clip_files.save_texture(scene, skin.mesh, skin.pieces, skin.moves, target)
     finally:
         bpy.data.meshes.remove(skin.mesh)
@@ -99,10 +112,11 @@ def _glb(path: files.PathLike) -> Path:
 
 
 def _bodies(take: Any, objects: Objects | None) -> list[bpy.types.Object]:
-    """Those that the take keys, and the animated ones that push them."""
+    """Those that the take keys, the animated ones that push them, and its soft things."""
     owners = entries_of(take)
     moving = {owner for owner in owners if not is_bone(owner)}
     bodies = [ob for ob in Cast(take.id_data).bodies if ob in moving or can_be(ob, "ANIMATED")]
+    bodies += softs_in(take)
     if objects is not None:
         wanted = set([objects] if isinstance(objects, bpy.types.Object) else objects)
         bodies = [ob for ob in bodies if ob in wanted]

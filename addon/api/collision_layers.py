@@ -30,7 +30,7 @@ def remove_layer(name: str, *, scene: Scene | None = None) -> None:
     if (bit := _bit(scene, name)) == 0:
         raise KilnError(f'The layer "{name}" cannot be removed')
     for ob in scene.objects:
-        if role_of(ob) == "BODY" and ob.is_editable:
+        if role_of(ob) in ("BODY", "SOFT") and ob.is_editable:
             body = ob.kiln.body
             body.mask[bit] = True
             if body.layers[bit]:

@@ -10,7 +10,9 @@ from ...physics_core.clips import Clip
 from ...physics_core.clips.keeping import keep
 from ...physics_core.clips.puppets import with_puppets
 from ...physics_core.clips.reduction import reach_of, reduce
+from ...physics_core.clips.strands import dressed
 from ...physics_core.errors import KilnError
+from ...physics_core.geometry.strands import distances_along
 from ...physics_core.model import Model
 from ..read import transforms
 from ..read.cast import Cast, body_id
@@ -36,7 +38,7 @@ class Order:
     def __init__(self, scene: Scene) -> None:
         cast = Cast(scene)
         dynamic = cast.baked
-        for finding in obstacles(scene, dynamic):
+        for finding in obstacles(scene, dynamic + cast.softs):
             raise KilnError(finding.message)
         frames = scene.frame_end - scene.frame_start + 1
         what = f"The keys of {len(dynamic):,} bodies on {frames:,} frames"
@@ -49,8 +51,9 @@ class Order:
             self.model = self._with_kept(kept)
         self._scene = scene.session_uid
         self._objects = {body_id(ob): ob.session_uid for ob in (*dynamic, *cast.deformed)}
-        self._puppets = reading.puppets
-        bones = (bone for ob in cast.ragdolls for bone in ob.pose.bones)
+        self._puppets, self._chains = reading.puppets, reading.chains
+        self._tubes = [body_id(ob) for ob in cast.softs if ob.type == "CURVE"]
+        bones = (bone for ob in cast.ragdolls + cast.chained for bone in ob.pose.bones)
         self._bones = {body_id(bone): (bone.id_data.session_uid, bone.name) for bone in bones}
         watching.forget()
         self.inputs = inputs_digest(scene)
@@ -70,9 +73,10 @@ class Order:
             if uid in objects and bone in objects[uid].pose.bones:
                 owners[body] = objects[uid].pose.bones[bone]
         keyed = with_puppets(clip, self._puppets, self.model.frame_start)
+        keyed = dressed(keyed, self.model, self._tubes, self._chains)
         reduction = self._reduction(_reduce_in_worker if in_worker else reduce)
         take = write_take(scene, keyed, owners, name, self.inputs, self._warnings, reduction)
-        take.body_count = len(clip.bodies)
+        take.body_count = len(clip.bodies) + len(self.model.softs)
         for other in scene.kiln.takes:
             other.stale = other.inputs_digest != self.inputs
         return take
@@ -83,6 +87,9 @@ class Order:
         measure = cache(reach_of)
         reaches = {body.id: measure(body.shape) for body in self.model.bodies if body.ever_dynamic}
         reaches |= {camera.id: CAMERA_REACH for camera in self.model.cameras}
+        for chain in self._chains:
+            rope = next(soft for soft in self.model.softs if soft.id == chain.rope)
+            reaches |= dict.fromkeys(chain.bones, float(distances_along(rope.points)[-1]))
         return Reduction(self._tolerance, reaches, run)
 
     def _with_kept(self, take: Any) -> Model:

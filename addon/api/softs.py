@@ -27,7 +27,11 @@ def add_softs(
     made = []
     for ob in editable(objects):
         kind = type or ("CLOTH" if ob.type == "MESH" else "ROPE")
-        if ob.type in _OBJECT_TYPES.get(kind, ("MESH",)) and role_of(ob) in ("NONE", "BODY", "SOFT"):
+        if ob.type in _OBJECT_TYPES.get(kind, ("MESH",)) and role_of(ob) in (
+            "NONE",
+            "BODY",
+            "SOFT",
+        ):
             made.append((ob, kind))
     if not made:
         wanted = "a curve or hair curves" if type == "ROPE" else "a mesh"
@@ -109,5 +113,7 @@ def apply_soft_preset(objects: Objects, preset: str) -> None:
 def _softs(objects: Objects) -> list[bpy.types.Object]:
     for ob in (objects := editable(objects)):
         if role_of(ob) != "SOFT":
-            raise KilnError(f"{subject(ob)} is not soft; make it cloth, a rope or a soft body first")
+            raise KilnError(
+                f"{subject(ob)} is not soft; make it cloth, a rope or a soft body first"
+            )
     return objects

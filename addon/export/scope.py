@@ -73,7 +73,9 @@ def to_be_seen(objects: list[Object]) -> list[Object]:
     seen: set[Object] = set()
     for ob in objects:
         role = role_of(ob)
-        wanted = role == "BODY" or ((role == "WATER" or role not in BODILESS) and ob.visible_get())
+        wanted = role == "BODY" or (
+            (role in ("WATER", "SOFT") or role not in BODILESS) and ob.visible_get()
+        )
         if ob.type == "ARMATURE" or (wanted and not ob.hide_render):
             while ob in among and ob not in seen:
                 seen.add(ob)

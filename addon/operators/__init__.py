@@ -20,6 +20,7 @@ from . import (
     live,
     materials,
     ragdolls,
+    softs,
     sound,
     takes,
     tools,
@@ -28,6 +29,7 @@ from . import (
 )
 
 _MODULES = (
+    softs,
     sound,
     tools,
     clips,

@@ -56,7 +56,8 @@ class KILN_OT_to_skeleton(_Saving):
     def run(self, context: Context) -> str:
         objects = context.selected_objects if self.only_selected else None
         rig = api.to_skeleton(current_take(context.scene), self.filepath or None, objects)
-        return f'Made "{rig.name}", with {counted(len(rig.data.bones), "bone")}'
+        fit = f", within {rig['error'] * 1000:.1f} mm of the take" if "error" in rig else ""
+        return f'Made "{rig.name}", with {counted(len(rig.data.bones), "bone")}{fit}'
 
 
 class KILN_OT_to_texture(_Saving):

@@ -16,11 +16,15 @@ _PRESETS = [
 
 
 def _colliders(context: Context) -> list[Any]:
-    return [ob for ob in targets(context) if role_of(ob) in ("BODY", "PART")]
+    return [ob for ob in targets(context) if role_of(ob) in ("BODY", "PART", "SOFT")]
 
 
 def _selected_collider(context: Context) -> str | None:
-    found = context.object and role_of(context.object) in ("BODY", "PART") or _colliders(context)
+    found = (
+        context.object
+        and role_of(context.object) in ("BODY", "PART", "SOFT")
+        or _colliders(context)
+    )
     return None if found else "Select a body or a part"
 
 

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import clips, migrations, sound, tools
+from . import clips, migrations, softs, sound, tools
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
 from .fields import flag, integer, pointer, text
@@ -48,6 +48,7 @@ _CLASSES = (
     *tools.CLASSES,
     KilnFracture,
     KilnGlue,
+    *softs.CLASSES,
     KilnObject,
     KilnLayer,
     KilnScene,

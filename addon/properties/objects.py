@@ -9,6 +9,7 @@ from .forces import KilnForce
 from .glue import KilnGlue
 from .joints import KilnJoint
 from .ragdolls import KilnLimb, KilnRagdoll
+from .softs import KilnSoft, KilnTie
 from .takes import KilnSetup, KilnTakeEntry
 from .tools import KilnCamera, KilnMover, KilnThrow, KilnVehicle
 from .triggers import KilnRelease, KilnTrigger
@@ -22,6 +23,7 @@ ROLES = [
     ("FORCE", "Force", "Pushes bodies", 10),
     ("TRIGGER", "Trigger", "A volume that notices bodies", 11),
     ("WATER", "Water", "A volume in which bodies float", 12),
+    ("SOFT", "Soft", "Cloth, a rope, a soft body or a network of springs", 30),
     ("RAGDOLL", "Ragdoll", "An armature, some of whose bones are bodies", 20),
 ]
 GROUPS_OF = {  # the settings that each role uses
@@ -31,8 +33,10 @@ GROUPS_OF = {  # the settings that each role uses
     "FORCE": ("force",),
     "TRIGGER": ("trigger",),
     "WATER": ("water",),
+    "SOFT": ("soft", "body", "collider"),
 }
-BODILESS = ("JOINT", "FORCE", "TRIGGER", "WATER")  # these act on bodies, and are no part of one
+# These act on bodies, and are no part of one.
+BODILESS = ("JOINT", "FORCE", "TRIGGER", "WATER", "SOFT")
 
 
 class KilnObject(bpy.types.PropertyGroup):
@@ -51,6 +55,8 @@ class KilnObject(bpy.types.PropertyGroup):
     mover: pointer(KilnMover)
     camera: pointer(KilnCamera)
     glue: pointer(KilnGlue)
+    soft: pointer(KilnSoft)
+    ties: collection(KilnTie)
     takes: collection(KilnTakeEntry)
     setup: pointer(KilnSetup)
     fits: collection(KilnFit)

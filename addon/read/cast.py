@@ -8,6 +8,7 @@ import bpy
 from ..properties.joints import markers_of
 from ..properties.objects import role_of
 from ..properties.ragdolls import limbs_of
+from ..properties.softs import is_chain, markers_of_soft
 from ..properties.tools import TOOLS, markers_of_tools, tools_of
 from .animation import own_curves
 
@@ -22,6 +23,7 @@ class Cast:
         self.forces: list[bpy.types.Object] = []
         self.triggers: list[bpy.types.Object] = []
         self.waters: list[bpy.types.Object] = []
+        self.softs: list[bpy.types.Object] = []
         self.ragdolls: list[bpy.types.Object] = []
         self.deformed: list[bpy.types.Object] = []  # those that a take gives a mesh animation
         # By their body; those with no body among their parents are under None.
@@ -43,16 +45,25 @@ class Cast:
             elif role == "WATER":
                 self.waters.append(ob)
                 self.deformed.append(ob)
+            elif role == "SOFT":
+                self.softs.append(ob)
+                self.deformed.append(ob)
             elif role == "RAGDOLL":
                 self.ragdolls.append(ob)
             elif role == "BODY" or has_physics(instanced_collection(ob)):
                 self.bodies.append(ob)
 
     @property
+    def chained(self) -> list[bpy.types.Object]:
+        """The armatures whose bones are ropes."""
+        rigs = (ob.kiln.soft.armature for ob in self.softs if is_chain(ob))
+        return [rig for rig in dict.fromkeys(rigs) if rig and rig.pose]
+
+    @property
     def baked(self) -> list[bpy.types.Object]:
         """Those that a take keys."""
         dynamic = [ob for ob in self.bodies if can_be(ob, "DYNAMIC")]
-        return dynamic + self.waters + self.ragdolls + self.tools["camera"]
+        return dynamic + self.waters + self.ragdolls + self.chained + self.tools["camera"]
 
     @property
     def objects(self) -> list[bpy.types.Object]:
@@ -60,6 +71,7 @@ class Cast:
         marked = {ob for joint in self.joints for ob in markers_of(joint.kiln.joint).values()}
         marked |= {bone.kiln.limb.pin_target for ob in self.ragdolls for bone in limbs_of(ob)}
         marked |= {m for users in self.tools.values() for ob in users for m in markers_of_tools(ob)}
+        marked |= {marker for ob in self.softs for marker in markers_of_soft(ob)}
         markers = [ob for ob in self._scene.objects if ob in marked] if marked else []
         return (
             self.bodies
@@ -67,6 +79,7 @@ class Cast:
             + self.forces
             + self.triggers
             + self.waters
+            + self.softs
             + self.ragdolls
             + parts
             + markers

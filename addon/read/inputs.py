@@ -18,12 +18,14 @@ from ..properties.glue import STRENGTH
 from ..properties.joints import WAYS_OF
 from ..properties.objects import GROUPS_OF, role_of, take_on
 from ..properties.ragdolls import BONE_SETTINGS, limbs_of
+from ..properties.softs import UNBAKED
 from ..properties.tools import tools_of, uses
 from . import animation
 from .cast import holds_physics, instanced_collection
 from .limbs import named_holder
 from .materials import made_of
 from .meshes import gather, is_player
+from .soft_shapes import group_weights
 
 # Blocks by their session_uid: each one's digest, and the blocks that it refers to.
 Known = dict[int, tuple[int, list[bpy.types.ID]]]
@@ -251,7 +253,10 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
         _add_ragdoll(facts, ob)
     elif role != "NONE":
         for group in GROUPS_OF.get(role, ()):
-            facts.add_settings(getattr(ob.kiln, group), f"kiln.{group}.")
+            if group == "soft":
+                _add_soft(facts, ob)
+            else:
+                facts.add_settings(getattr(ob.kiln, group), f"kiln.{group}.")
         if role == "JOINT":
             _add_ways(facts, ob.kiln.joint, "kiln.joint.")
         for name in ("along", "across") if role == "FORCE" else ():
@@ -264,6 +269,22 @@ def _add_glue(facts: _Facts, ob: bpy.types.Object) -> None:
         glue = ob.kiln.glue
         if (own := (glue.is_piece, glue.strength, glue.anchored)) != (False, STRENGTH, False):
             facts.values.append(own)
+
+
+def _add_soft(facts: _Facts, ob: bpy.types.Object) -> None:
+    facts.add_struct(ob.kiln.soft, skip=UNBAKED)
+    for tie in ob.kiln.ties:
+        facts.add_struct(tie)
+        if ob.type == "MESH" and tie.part == "GROUP" and (group := ob.vertex_groups.get(tie.group)):
+            facts.values.append(group_weights(ob.data, group.index).tobytes())
+    if ob.type == "MESH":
+        facts.add_array(ob.data.edges, "vertices", np.int32, 2)
+
+
+def _hair(facts: _Facts, hair: bpy.types.Curves) -> None:
+    facts.add_array(hair.position_data, "vector", np.float32, 3)
+    facts.add_array(hair.curve_offset_data, "value", np.int32)
+    facts.add(hair.surface)
 
 
 def _add_ragdoll(facts: _Facts, armature: bpy.types.Object) -> None:
@@ -353,6 +374,7 @@ _DESCRIBERS: dict[str, Callable[[_Facts, Any], None]] = {
     "OBJECT": _object,
     "SCENE": _scene,
     "MESH": _mesh,
+    "CURVES": _hair,
     "KEY": _shape_keys,
     "NODETREE": _nodes,
     "COLLECTION": _collection,

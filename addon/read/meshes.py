@@ -61,9 +61,16 @@ def is_player(modifier: bpy.types.Modifier) -> bool:
     return modifier.type == "NODES" and bool(modifier.node_group and modifier.node_group.kiln_take)
 
 
+def _follows_surface(modifier: bpy.types.Modifier) -> bool:
+    nodes = modifier.node_group.nodes if modifier.type == "NODES" and modifier.node_group else ()
+    return any(node.bl_idname == "GeometryNodeDeformCurvesOnSurface" for node in nodes)
+
+
 def place_in_stack(ob: bpy.types.Object) -> int:
     """How many modifiers make the mesh that a take moves. The rest only finish its looks."""
     place = len(ob.modifiers)
+    if ob.type in ("CURVE", "CURVES"):  # guides move before hairs are grown from them
+        return max((i + 1 for i, m in enumerate(ob.modifiers) if _follows_surface(m)), default=0)
     while place and ((last := ob.modifiers[place - 1]).type in _FINISHES or last.use_pin_to_last):
         place -= 1
     return place

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ...physics_core.clips.puppets import Puppet
+from ...physics_core.clips.strands import BoneChain
 from ...physics_core.model import Body, Model, Plane
 from ...physics_core.model.bodies import DEFAULT_LAYER
 from .bodies import BodyReader
@@ -15,6 +16,7 @@ from .glue import read_glues
 from .joints import JointsReader
 from .materials import DEFAULT_MATERIAL
 from .ragdolls import RagdollReader
+from .softs import SoftsReader
 from .stage import staged
 from .tools import ToolsReader
 from .tracks import Samples, frame_rate
@@ -27,6 +29,7 @@ class Reading:
     model: Model
     warnings: tuple[str, ...]
     puppets: tuple[Puppet, ...]
+    chains: tuple[BoneChain, ...]
 
 
 def read_scene(scene: bpy.types.Scene) -> Reading:
@@ -56,6 +59,9 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         forces += waters.read(samples)
         reader.animate(samples)
         puppets = tuple(ragdoll.read(samples) for ragdoll in ragdolls)
+        solid = [*reader.bodies.values(), *(b for ragdoll in ragdolls for b in ragdoll.bodies)]
+        pliant = SoftsReader(stage, {body.id for body in solid}, reader.shapes.materials)
+        softs = pliant.read(cast.softs, samples)
     if keyed := samples.settings.get(scene, {}).get("kiln.gravity"):
         gravity = samples.track([tuple(map(typed, value)) for value in keyed])
     glues = read_glues(reader.bodies)
@@ -64,7 +70,7 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
     joints += tuple(joint for ragdoll in ragdolls for joint in ragdoll.joints)
     releases += tuple(release for ragdoll in ragdolls for release in ragdoll.releases)
     if scene.kiln.use_ground:
-        bodies.append(_ground(scene, bodies, reader))
+        bodies.append(_ground(scene, [*bodies, *softs], reader))
     model = replace(
         empty,
         bodies=tuple(bodies),
@@ -74,8 +80,14 @@ def read_scene(scene: bpy.types.Scene) -> Reading:
         triggers=triggers,
         releases=releases,
         glues=glues,
+        softs=softs,
     )
-    return Reading(tools.complete(model, samples), tuple(reader.warnings), puppets)
+    return Reading(
+        tools.complete(model, samples),
+        (*reader.warnings, *pliant.warnings),
+        puppets,
+        tuple(pliant.chains),
+    )
 
 
 def settings_of(scene: bpy.types.Scene) -> Model:
@@ -92,7 +104,7 @@ def settings_of(scene: bpy.types.Scene) -> Model:
     )
 
 
-def _ground(scene: bpy.types.Scene, bodies: list[Body], reader: BodyReader) -> Body:
+def _ground(scene: bpy.types.Scene, bodies: list, reader: BodyReader) -> Body:
     name, taken = "Ground", {body.id for body in bodies}
     while name in taken:
         name += " plane"

@@ -57,7 +57,7 @@ class SoftsReader:
         return tuple(
             KINDS[ob.kiln.soft.type][0](
                 body_id(ob),
-                ties=[self._finished(tie, samples) for tie in ties],
+                ties=tuple(self._finished(tie, samples) for tie in ties),
                 **values | self._settings(ob),
             )
             for ob, values, ties in found
@@ -85,7 +85,9 @@ class SoftsReader:
         return (points @ matrix[:3, :3].T + matrix[:3, 3]) * self._unit
 
     def _points(self, ob: bpy.types.Object) -> np.ndarray:
-        return self._in_world(ob, soft_shapes.own_points(soft_shapes.data_of(self._stage.scene, ob)))
+        return self._in_world(
+            ob, soft_shapes.own_points(soft_shapes.data_of(self._stage.scene, ob))
+        )
 
     def _shape(self, ob: bpy.types.Object) -> dict[str, Any]:
         kind = ob.kiln.soft.type
@@ -129,7 +131,9 @@ class SoftsReader:
         for tie in ob.kiln.ties:
             indices, weights = self._held(ob, tie, shape["points"], np.array(counts))
             if not len(indices):
-                self.warnings.append(f'{subject(ob)}: its group "{tie.group}" is empty, and holds nothing')
+                self.warnings.append(
+                    f'{subject(ob)}: its group "{tie.group}" is empty, and holds nothing'
+                )
                 continue
             draft = _Draft({"indices": indices, "weights": weights, "clamped": tie.clamped})
             if target := tie.target:

@@ -25,6 +25,7 @@ from . import (
     preview,
     ragdolls,
     shapes,
+    softs,
     sound,
     timeline,
     tools,
@@ -33,7 +34,14 @@ from . import (
 )
 from .layout import in_physics_tab
 
-_OBJECT_PANELS = (*bodies.PANELS, *joints.PANELS, *ragdolls.PANELS, *forces.PANELS, *water.PANELS)
+_OBJECT_PANELS = (
+    *bodies.PANELS,
+    *softs.PANELS,
+    *joints.PANELS,
+    *ragdolls.PANELS,
+    *forces.PANELS,
+    *water.PANELS,
+)
 
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     [

@@ -28,6 +28,7 @@ from ..read.stage import evaluate
 from . import shapes
 from .force_lines import force_lines
 from .joint_lines import joint_lines
+from .soft_lines import soft_lines
 from .tool_lines import tool_lines
 from .water_lines import water_lines
 
@@ -134,7 +135,13 @@ def _trigger(ob: Any, scene: Any) -> tuple[np.ndarray, np.ndarray]:
     return outline_of(volume_of(ob, evaluate(scene), 1.0)), frames_of(matrix)[0]
 
 
-_SYMBOLS = {"JOINT": _joint, "FORCE": _force, "TRIGGER": _trigger, "WATER": water_lines}
+_SYMBOLS = {
+    "JOINT": _joint,
+    "FORCE": _force,
+    "TRIGGER": _trigger,
+    "WATER": water_lines,
+    "SOFT": soft_lines,
+}
 
 
 def _add_ragdoll(drawing: Drawing, armature: Any) -> None:

@@ -18,7 +18,7 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) not in ("FORCE", "TRIGGER", "WATER")
+        return active_role(context) not in ("FORCE", "TRIGGER", "WATER", "SOFT")
 
     def draw_header(self, context: Context) -> None:
         if active_role(context) == "JOINT":

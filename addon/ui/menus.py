@@ -15,6 +15,7 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator_menu_enum("kiln.add_bodies", "type")
         layout.operator_menu_enum("kiln.add_joint", "type")
         layout.operator("kiln.add_chain")
+        layout.operator_menu_enum("kiln.add_softs", "type")
         layout.operator_menu_enum("kiln.add_force", "type")
         layout.operator("kiln.add_trigger")
         layout.menu("KILN_MT_ragdoll")
@@ -45,6 +46,7 @@ def _object_menu(menu: Any, _: Context) -> None:
 def _pose_menu(menu: Any, _: Context) -> None:
     menu.layout.separator()
     menu.layout.menu("KILN_MT_ragdoll", text="Kiln Ragdoll")
+    menu.layout.operator("kiln.add_bone_rope", text="Kiln Rope of Bones")
 
 
 def _export_menu(menu: Any, _: Context) -> None:

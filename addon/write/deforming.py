@@ -5,10 +5,12 @@ import numpy as np
 
 from ...physics_core.clips import Clip, Deformation
 from ...physics_core.errors import KilnError
+from ..properties.objects import role_of
 from ..read.animation import moves_itself
 from ..read.meshes import is_player, place_in_stack
 from ..read.transforms import unit_scale, usable
 from .players import blocks_of, new_blank, new_player
+from .soft_blanks import dress
 
 
 def store(
@@ -25,13 +27,16 @@ def store(
     positions = np.empty(shape.positions.shape, np.float32)
     for row, frame in zip(positions, shape.positions, strict=True):
         row[:] = frame @ linear + inverse[:3, 3]
-    name, blank = f"{take}: {ob.name}", None
+    name, blank, is_soft = f"{take}: {ob.name}", None, role_of(ob) == "SOFT"
     if shape.faces is not None:
         mirrored = np.linalg.det(np.array(ob.matrix_world)) < 0
         faces = shape.faces[:, ::-1] if mirrored else shape.faces
         blank = new_blank(name, positions[0], faces, shape.uvs)
-    player = new_player(name, positions, clip.frame_start, clip.loops, in_world, blank)
-    player.kiln_replaces = blank is not None
+        if is_soft:
+            dress(scene, ob, blank, mirrored)
+    given = name, positions, clip.frame_start, clip.loops, in_world, blank
+    player = new_player(*given, dressed=is_soft, curves=ob.type == "CURVES")
+    player.kiln_replaces = blank is not None and not is_soft
     return player
 
 

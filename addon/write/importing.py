@@ -38,6 +38,7 @@ from .colliders import out_of_sight
 from .curves import CONSTANT, LINEAR, add_curves, own_channelbag
 from .fixtures import Tools, import_fixtures
 from .glue import add_glue
+from .importing_softs import import_softs
 from .importing_tools import import_tools
 from .joints import import_joint
 from .layers import layer_bits
@@ -108,6 +109,7 @@ class _Importer:
         tools = Tools(self._collection, self._unit, *helpers, self._warnings)
         import_fixtures(model, objects, tools)
         import_tools(model, objects, tools)
+        import_softs(model, objects, tools, self._own_material)
         for water in (force for force in model.forces if isinstance(force, Water)):
             import_water(water, tools)
         for glue in model.glues:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import bpy
 import numpy as np
 
-from ...physics_core.geometry import quaternions
 from ...physics_core.clips.moves import continuous
+from ...physics_core.geometry import quaternions
 from ...physics_core.model import Model, Rope, Soft, Tie, Track
 from ...physics_core.model.values import samples
 from ..properties.softs import KINDS, SCALES, SHARED, SWITCHED

@@ -13,9 +13,20 @@ _SHARP = np.radians(40)
 
 
 def new_player(
-    name: str, positions: np.ndarray, first: int, loops: bool, in_world: bool, blank: Any = None
+    name: str,
+    positions: np.ndarray,
+    first: int,
+    loops: bool,
+    in_world: bool,
+    blank: Any = None,
+    *,
+    dressed: bool = False,
+    curves: bool = False,
 ) -> bpy.types.NodeTree:
-    """`positions` are [frame, vertex, 3]. `blank` is a mesh to move in place of the object's."""
+    """`positions` are [frame, vertex, 3]. `blank` is a mesh to move in place of the object's.
+
+    If that is `dressed`, it has materials of its own. With `curves`, the object is hair curves.
+    """
     frames, count = positions.shape[:2]
     store = bpy.data.meshes.new(f"{name} frames")
     store.vertices.add(frames * count)
@@ -26,7 +37,9 @@ def new_player(
         tree.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
     nodes = _Nodes(tree)
     geometry = nodes.add("NodeGroupInput")[0]
-    if blank:
+    if blank and dressed:
+        geometry = nodes.geometry_of(blank)
+    elif blank:
         geometry = _replaced(nodes, geometry, nodes.geometry_of(blank))
 
     time = nodes.math("SUBTRACT", nodes.add("GeometryNodeInputSceneTime")["Frame"], first)
@@ -51,7 +64,9 @@ def new_player(
         inverse = nodes.add("FunctionNodeInvertMatrix", own["Transform"])[0]
         place = nodes.add("FunctionNodeTransformPoint", place, inverse)[0]
     # A mesh that has gained or lost vertices since is left as it is, and not scrambled.
-    fits = nodes.math("COMPARE", nodes.point_count(geometry), count, 0.5)
+    fits = nodes.math(
+        "COMPARE", nodes.point_count(geometry, "CURVE" if curves else "MESH"), count, 0.5
+    )
     nodes.add("NodeGroupOutput", nodes.add("GeometryNodeSetPosition", geometry, fits, place)[0])
     return tree
 
@@ -106,8 +121,8 @@ class _Nodes:
     def vector(self, operation: str, *inputs: Any) -> Any:
         return self.add("ShaderNodeVectorMath", *inputs, operation=operation)[0]
 
-    def point_count(self, geometry: Any) -> Any:
-        return self.add("GeometryNodeAttributeDomainSize", geometry)["Point Count"]
+    def point_count(self, geometry: Any, kind: str = "MESH") -> Any:
+        return self.add("GeometryNodeAttributeDomainSize", geometry, component=kind)["Point Count"]
 
     def geometry_of(self, mesh: bpy.types.Mesh) -> Any:
         holder = bpy.data.objects.new(mesh.name, mesh)

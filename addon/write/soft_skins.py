@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...physics_core.clips.moves import Moves
+from ...physics_core.clips.moves import Moves, continuous
 from ...physics_core.clips.skinning import INFLUENCES, fit_bones
 from ...physics_core.errors import KilnError
 from ...physics_core.geometry import quaternions
-from ...physics_core.clips.moves import continuous
 from ...physics_core.geometry.strands import axes_along
 from ..properties.objects import role_of
 from ..read.memory import check_fits
@@ -37,7 +36,10 @@ def with_bones(take: Any, skin: Skin, objects: list[Object]) -> tuple[Skin, np.n
     for ob, own, paths in _paths(take, skin, objects):
         fit = fit_bones(paths, ob.kiln.soft.bone_budget)
         names = [f"{ob.name}.{i:03}" for i in range(len(fit.pivots))]
-        first, count = parts.add(names, fit.pivots, fit.positions, fit.rotations), fit.bones.shape[1]
+        first, count = (
+            parts.add(names, fit.pivots, fit.positions, fit.rotations),
+            fit.bones.shape[1],
+        )
         bones[own], bones[own, :count], weights[own, :count] = first, fit.bones + first, fit.weights
         rest[own], errors[ob] = fit.rest, fit.error
     if errors:
@@ -115,11 +117,11 @@ def _paths(
                 owner = (instance.parent if instance.is_instance else shown).original
                 while owner and owner not in found and owner not in objects:
                     owner = owner.parent
-                if owner in found and shown.type == "MESH" and shown.data.polygons:
-                    if instance.show_self and not shown.original.hide_render:
-                        matrix = np.array(instance.matrix_world)
-                        points = gather(shown.data.vertices, "co", np.float32, 3)
-                        found[owner].append(points @ matrix[:3, :3].T + matrix[:3, 3])
+                seen = instance.show_self and not shown.original.hide_render
+                if owner in found and seen and shown.type == "MESH" and shown.data.polygons:
+                    matrix = np.array(instance.matrix_world)
+                    points = gather(shown.data.vertices, "co", np.float32, 3)
+                    found[owner].append(points @ matrix[:3, :3].T + matrix[:3, 3])
             for ob, own in paths.items():
                 if len(points := np.vstack(found[ob])) != own.shape[1]:
                     raise KilnError(

@@ -206,7 +206,7 @@ def _best_shares(products: np.ndarray) -> np.ndarray:
     products = products / scale + 1e-7 * np.eye(size)
     best, least = np.eye(size)[np.zeros(len(products), int)], np.full(len(products), np.inf)
     open_ = np.arange(len(products))
-    for subset in (list(s) for n in range(size, 0, -1) for s in combinations(range(size), n)):
+    for subset in (np.array(s) for n in range(size, 0, -1) for s in combinations(range(size), n)):
         own = products[np.ix_(open_, subset, subset)]
         shares = np.linalg.solve(own, np.ones((*own.shape[:2], 1)))[..., 0]
         totals = shares.sum(axis=1)

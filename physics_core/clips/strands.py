@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry import quaternions
-from .moves import continuous
 from ..geometry.sampling import unit
 from ..geometry.strands import axes_along, transported, tubes
 from ..model import Model, Rope
 from ..model.softs import SIDE
 from .clip import Clip, Deformation
+from .moves import continuous
 
 SEGMENTS_PER_BONE = 2
 
