@@ -100,7 +100,9 @@ def place_joint(
 
 
 def _mount(ob: bpy.types.Object, frame: np.ndarray, parent: Any) -> None:
-    ob.matrix_basis, ob.parent = Matrix(frame.tolist()), parent
+    # The world matrix too, which a script may read before Blender next updates the scene.
+    ob.matrix_world = Matrix(frame.tolist())
+    ob.parent = parent
     if parent:
         ob.matrix_parent_inverse = parent.matrix_world.inverted()
 

@@ -131,7 +131,7 @@ class KilnForce(bpy.types.PropertyGroup):
     force: _arrow("Force (N)", "Along its own axes", 100.0)
     torque: _arrow("Torque (N·m)", "About its own axes")
     impulse: _arrow("Impulse (N·s)", "Along its own axes", 100.0)
-    angular_impulse: _arrow("Angular (N·m·s)", "About its own axes")
+    angular_impulse: _arrow("Turn (N·m·s)", "About its own axes")
     centered: flag("At Center of Mass", "Act through the body's center of mass, and not here")
     turns: flag("Turn with Body", "Turn as the body does, like a rocket's engine", True)
     velocity: _arrow("Velocity", "Along its own axes", 1.0, "VELOCITY")

@@ -174,9 +174,11 @@ class Queries:
 
         if len(table[0]) <= BATCH:
             return Hits(run(0), self._model.bodies, self._materials)
+        firsts = range(0, len(table[0]), BATCH)
         with ThreadPoolExecutor(self._threads) as pool:
-            found = [hits.view(np.uint8) for hits in pool.map(run, range(0, len(table[0]), BATCH))]
-        return Hits(np.concatenate(found).view(HIT), self._model.bodies, self._materials)
+            batches = pool.map(run, firsts) if self._threads > 1 else map(run, firsts)
+            found = _joined(batches, len(table[0]) if find == "first" else None)
+        return Hits(found, self._model.bodies, self._materials)
 
     def _look(self) -> None:
         """Brings the bodies' poses, and the tree of their bounds, up to date."""
@@ -206,6 +208,17 @@ class Queries:
                 if name not in self._rows:
                     raise KilnError(f'"{name}" is not a body; give the ids of bodies')
                 seen[self._rows[name]] = False
+
+
+def _joined(batches: Iterable[np.ndarray], most: int | None) -> np.ndarray:
+    """Given a bound, each batch is copied as it comes, so that the next can reuse its memory."""
+    if most is None:
+        return np.concatenate([hits.view(np.uint8) for hits in batches]).view(HIT)
+    found, count = np.empty(most, HIT), 0
+    for hits in batches:
+        found[count : count + len(hits)].view(np.uint8)[:] = hits.view(np.uint8)
+        count += len(hits)
+    return found[:count]
 
 
 def _table(**given: ArrayLike) -> list[np.ndarray]:
@@ -238,8 +251,8 @@ def _rows(name: str, value: ArrayLike) -> np.ndarray:
 
 
 def _check_lengths(starts: np.ndarray, ends: np.ndarray) -> None:
-    paths = ends - starts
-    if len(short := np.flatnonzero(np.einsum("ij,ij->i", paths, paths) < 1e-60)):
+    short = np.flatnonzero(abs(ends[:, 0] - starts[:, 0]) < 1e-30)  # one axis rules most out
+    if len(short := short[(abs(ends[short] - starts[short]) < 1e-30).all(axis=1)]):
         raise KilnError(f"its length is zero{_where(short[0], starts)}; move its end off its start")
 
 
