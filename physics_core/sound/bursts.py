@@ -41,7 +41,7 @@ def splash(size: float, seed: int) -> np.ndarray:
     slap = band_noise(len(times), min(max(40 / size, 40), 2000), 3000, seed) * np.exp(-40 * times)
     sound = slap + band_noise(len(times), 1000, 7000, seed + 1) * np.exp(times * (-7 / length)) / 4
     chance = np.random.RandomState(seed)
-    largest = min(max(size / 8, 0.001), 0.04)
+    largest = min(max(size / 25, 0.001), 0.03)
     for start, share in chance.random_sample((_BUBBLES, 2)) ** (2, 1):
         pitch = _MINNAERT / max(largest / 12**share, 0.0003)
         first, decay = int((0.02 + 0.5 * start) * len(times)), 0.04 * pitch + 8

@@ -23,7 +23,7 @@ CLICKS = 30.0, 10_000.0  # Hz
 SHARP = 0.6  # of a contact's time: the part in which its force changes most
 SHATTERING = 0.02  # seconds in which the ring of what has broken falls to a third
 SNAP = 0.5  # m/s: a break that has no impulse rings its bodies like a blow of this speed
-CRACK, SPLASH = 0.08, 0.02  # how much of what a piston of their size would radiate
+CRACK, SPLASH = 0.08, 0.1  # how much of what a piston of their size would radiate
 BOOM = 40.0  # Pa at 1 m, times the root of an explosion's impulse on each m² there
 
 
