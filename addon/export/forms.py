@@ -18,8 +18,8 @@ def forms_of(members: list[Object], model: Model, owners: dict, losses: Losses) 
     if not (glues := [glue for glue in model.glues if glue.intact]):
         return [("", members, model)]
     pieces = {name for glue in glues for name in glue.pieces}
-    fixed = {body.id for body in model.bodies if body.type == "fixed"}
-    held = {glue.intact for glue in glues if glue.anchored or fixed.intersection(glue.pieces)}
+    bodies = {body.id: body for body in model.bodies}
+    held = {glue.intact for glue in glues if glue.is_held(bodies)}
     losses.add(
         f"Left out the glue; its pieces lie loose in the {BROKEN} file", *(g.id for g in glues)
     )

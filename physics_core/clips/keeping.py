@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..errors import KilnError
 from ..geometry import quaternions
 from ..model import Body, Events, Model, Track
 from ..model.values import samples
@@ -30,6 +31,7 @@ def keep(
     # Even one that is never freed turns dynamic some time, so that it is in the Clip.
     last = 2 * model.frame_count + 2 if until is None else until - model.frame_start
     freed, columns = last / model.frame_rate, {name: i for i, name in enumerate(bodies)}
+    model, columns = _with_glue(model, columns, until, past or Events())
     launches = np.zeros((len(bodies), 2, 3))
     if last < len(positions) - 1:
         near = slice(last - 1, last + 2)
@@ -54,6 +56,28 @@ def keep(
         )
 
     return _after(replace(model, bodies=tuple(map(kept, model.bodies))), past or Events(), columns)
+
+
+def _with_glue(
+    model: Model, columns: dict[str, int], until: int | None, past: Events
+) -> tuple[Model, dict[str, int]]:
+    """An intact form carries its pieces. Which bonds have broken, though, a take does not say."""
+    glues, riders = [], set[str]()
+    moving = {body.id for body in model.bodies if body.ever_dynamic}
+    for glue in model.glues:
+        own = moving.intersection(glue.bodies)
+        if not glue.intact and until is None and own <= columns.keys():
+            continue
+        glues.append(glue)
+        riders.update(glue.pieces)
+        carried = glue.intact in columns and not len(past.where("break", source=glue.id))
+        if not carried and not own.isdisjoint(columns):
+            raise KilnError(
+                f'The glued pieces of "{glue.id}" can be kept only as their intact form, until it '
+                "breaks; keep up to an earlier frame, or keep only other bodies"
+            )
+    rest = {name: column for name, column in columns.items() if name not in riders}
+    return replace(model, glues=tuple(glues)), rest
 
 
 def _lag(positions: np.ndarray, rotations: np.ndarray, behind: float, ahead: float) -> np.ndarray:

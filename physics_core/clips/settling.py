@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import KilnError
 from ..geometry.sampling import unit
 from ..model import Body, Model, Plane, Pose
+from ..model.limits import MAX_MAGNITUDE
 from ..model.surfaces import placed, surface
 from ..model.values import ZERO, samples
 from .baking import Progress, prepare
@@ -82,9 +83,14 @@ def settle(
 def _still_life(model: Model, props: set[str]) -> Model:
     if missing := props - {body.id for body in model.bodies}:
         raise KilnError(f'"{min(missing)}" is not a body, so it cannot settle')
+    # Nothing breaks: an intact form stands for its pieces, and other glue holds.
+    inside = {name for glue in model.glues if glue.intact for name in glue.pieces}
+    joints = (joint for joint in model.joints if inside.isdisjoint((joint.body_a, joint.body_b)))
+    whole = (glue for glue in model.glues if not glue.intact and props.issuperset(glue.pieces))
     return Model(
-        tuple(_at_rest(body, body.id in props) for body in model.bodies),
-        tuple(joint for joint in model.joints if {joint.body_a, joint.body_b} & props),
+        tuple(_at_rest(body, body.id in props) for body in model.bodies if body.id not in inside),
+        tuple(joint for joint in joints if {joint.body_a, joint.body_b} & props),
+        glues=tuple(replace(glue, strength=MAX_MAGNITUDE, anchored=False) for glue in whole),
         gravity=samples(model.gravity)[0],
         frame_rate=FRAME_RATE,
         quality=model.quality,

@@ -145,7 +145,7 @@ class _Thrower:
             start = place + back * 2 * (_reach(self._body) + _reach(other))
             hits = world.queries.cast_shape(shape, start, place, rotation, find="bodies", **filters)
             for hit in hits if back.any() else ():
-                if hit.body == other.id:
+                if hit.body in self._with_pieces(other.id):
                     return start - back * hit.distance + np.multiply(hit.normal, clearance)
             return place
         touched = world.queries.overlap(shape, place, rotation, **filters)
@@ -175,7 +175,12 @@ class _Thrower:
         return self._body.shape, world.positions[row], world.rotations[row]
 
     def _filters(self) -> dict[str, Any]:
-        return {"layers": self._body.mask, "ignore": [self._body.id, *self._body.ignores]}
+        own = self._with_pieces(self._body.id)
+        return {"layers": self._body.mask, "ignore": [*own, *self._body.ignores]}
+
+    def _with_pieces(self, body: str) -> tuple[str, ...]:
+        """Queries meet an intact form's pieces in its place."""
+        return next((glue.bodies for glue in self._model.glues if glue.intact == body), (body,))
 
 
 def _reach(body: Body) -> float:

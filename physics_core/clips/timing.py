@@ -90,6 +90,11 @@ class Schedule:
         latest = {(records["source"][i], records["body_b"][i]): i for i in crossings}
         for i in latest.values():
             kept[i], records["time"][i] = events[i].kind == "enter", 0.0
+        # Likewise, an intact form that has broken by then gives way to its pieces.
+        for glue in (glue for glue in self._scene.glues if glue.intact and glue.id in events.names):
+            first = np.flatnonzero(records["source"] == events.names.index(glue.id))[:1]
+            first = first[early[first]]
+            kept[first], records["time"][first] = True, 0.0
         return events[kept]
 
     def _shown(self, clock: np.ndarray) -> np.ndarray:

@@ -52,8 +52,31 @@ def varied(model: Model, spread: Spread, seed: int) -> Model:
         raise KilnError(f'"{name}" is not a dynamic body, so its start cannot be varied')
     launched = [body for body in dynamic if any(body.velocity + body.spin)]
     chosen = set(spread.bodies or (body.id for body in launched or dynamic)) if seed else set()
-    bodies = (_nudged(body, spread, seed) if body.id in chosen else body for body in model.bodies)
-    return replace(model, bodies=tuple(bodies))
+    old = {body.id: body for body in model.bodies}
+    new = {name: _nudged(old[name], spread, seed) for name in chosen}
+    for glue in model.glues:
+        if not chosen.isdisjoint(glue.bodies):
+            first = old[glue.bodies[0]]
+            lead = first if glue.is_held(old) else _nudged(first, spread, seed)
+            new |= {name: _carried(old[name], first, lead) for name in glue.bodies}
+    return replace(model, bodies=tuple((old | new).values()))
+
+
+def _carried(body: Body, old: Body, new: Body) -> Body:
+    """What is glued changes as one."""
+    if new is old:
+        return body
+    changes = {
+        name: np.add(getattr(body, name), getattr(new, name)) - getattr(old, name)
+        for name in ("velocity", "spin")
+    }
+    poses = old.position, old.rotation, body.position, body.rotation
+    if not any(isinstance(value, Track) for value in poses):
+        place, turned, own_place, own_turn = map(np.array, poses)
+        turn = quaternions.multiply(np.array(new.rotation), quaternions.conjugate(turned))
+        changes["position"] = quaternions.rotate(turn, own_place - place) + np.array(new.position)
+        changes["rotation"] = quaternions.multiply(turn, own_turn)
+    return replace(body, **{name: value.tolist() for name, value in changes.items()})
 
 
 def _nudged(body: Body, spread: Spread, seed: int) -> Body:

@@ -1,5 +1,6 @@
 """Pieces that move as one rigid body until the glue between them gives."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 
 from ..errors import KilnError
@@ -23,6 +24,10 @@ class Glue(Checked):
     @property
     def bodies(self) -> tuple[str, ...]:
         return self.pieces if self.intact is None else (self.intact, *self.pieces)
+
+    def is_held(self, bodies: Mapping[str, Body]) -> bool:
+        """Whether it stays where it is until it breaks."""
+        return self.anchored or any(bodies[name].type == "fixed" for name in self.pieces)
 
     def _subject(self) -> str:
         return f'Glue "{self.id}"'

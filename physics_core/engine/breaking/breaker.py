@@ -112,13 +112,15 @@ class Breaker:
             self._broad, self._plantings = SidedPhase(before.bodies), self.carriers.plantings
             self._ticker = self._new_ticker(before, self._broad)
         self._broad.sides = before.memory.get("sides")
-        after = self._ticker.advance(before, on_contacts)
-        for assembly, clusters in zip(self.assemblies, after.memory["clusters"], strict=True):
-            # Its keys may have made it dynamic.
+        return self._held_still(self._ticker.advance(self._held_still(before), on_contacts))
+
+    def _held_still(self, state: State) -> State:
+        """Keys or a Release may have freed an intact form that is anchored, or gone."""
+        for assembly, clusters in zip(self.assemblies, state.memory["clusters"], strict=True):
             row, stays = assembly.intact_row, not clusters.intact or clusters.anchored.any()
-            if row is not None and stays and after.bodies["motion"][row] >= ASLEEP:
-                after.bodies["motion"][row], after.bodies["velocity"][row] = FIXED, 0
-        return after
+            if row is not None and stays and state.bodies["motion"][row] >= ASLEEP:
+                state.bodies["motion"][row], state.bodies["velocity"][row] = FIXED, 0
+        return state
 
     def _lively(self, state: State) -> np.ndarray:
         """The rows that carry a cluster which may have been given other loads."""

@@ -4,9 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from kiln.physics_core.clips import bake
+from kiln.physics_core.clips.variations import Spread, varied
 from kiln.physics_core.engine import World
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.fitting.fracture import Pattern, fracture
+from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.geometry.solids import volume
 from kiln.physics_core.model import (
     Box,
@@ -20,6 +22,7 @@ from kiln.physics_core.model import (
     Pose,
     Sphere,
     Track,
+    Trigger,
 )
 from kiln.physics_core.model.bonds import GROUND, bonds_of
 from kiln.physics_core.model.surfaces import surface
@@ -204,3 +207,27 @@ def test_glue_that_cannot_work_is_refused(lab):
         lab.model(1, glues=[Glue("one", [a, b]), Glue("two", [b])])
     with pytest.raises(KilnError, match='names "c", which is not a body'):
         lab.model(1, glues=[Glue("one", [a, "c"])])
+
+
+def test_a_variation_moves_what_is_glued_as_one_and_leaves_what_is_anchored(lab):
+    pieces = [lab.cube(1, (x, 0, 5)) for x in range(3)]
+    for anchored in False, True:
+        model = lab.model(1, glues=[Glue("row", pieces, anchored=anchored)])
+        a, b, c = varied(model, Spread(position=0.3, rotation=0.5), 1).bodies
+        assert (a.position == (0, 0, 5)) == anchored
+        along = quaternions.rotate(a.rotation, (1, 0, 0))
+        assert np.diff([a.position, b.position, c.position], axis=0) == pytest.approx(
+            np.array([along] * 2)
+        )
+
+
+def test_a_trigger_and_a_ray_find_each_glued_piece_where_it_is(lab):
+    pieces = [lab.cube(1, (x, 0, 5)) for x in range(3)]
+    gate = Trigger("gate", Box((0.5, 0.5, 0.1)), position=(2, 0, 3.45))
+    world = World(lab.model(1, glues=[Glue("row", pieces)], triggers=[gate]), threads=1)
+    for _ in range(12):
+        world.step()
+    (entry,) = world.events.where("enter")
+    assert (entry.body_b, entry.time) == (pieces[2], pytest.approx((2 / G) ** 0.5, abs=0.002))
+    hits = world.queries.cast_ray((1, 0, 0), (1, 0, 9))
+    assert (hits.bodies[0], hits.distances[0]) == (1, pytest.approx(4.5 - G / 8, abs=0.002))
