@@ -9,7 +9,7 @@ from bpy.types import Material, Object
 from ...physics_core import worker
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.fitting.fracture import Pattern, fracture_all
-from ...physics_core.model.values import positive, vector
+from ...physics_core.model.values import positive
 from ..properties.glue import PATTERNS
 from ..properties.objects import role_of
 from ..read import transforms
@@ -35,14 +35,18 @@ def fracture(
     impact: tuple[float, float, float] | None = None,
     seed: int = 0,
     inside: Material | None = None,
+    fill_holes: bool = False,
     scene: Scene | None = None,
 ) -> list[Object]:
     """Gives each mesh glued pieces, in place of its earlier ones, and returns them.
 
     `impact` is a place in the world. The mesh itself is kept, as the intact form.
     """
-    scene = scene or bpy.context.scene
-    return Fracturing(objects, pattern, pieces, impact, seed, inside, scene).finish()
+    kind = chosen(pattern, PATTERNS, "pattern").lower()
+    cracks = Pattern(kind, pieces, impact=impact, seed=seed, fill_holes=fill_holes)
+    if not isinstance(inside, Material | None):
+        raise KilnError(f"The inside is {inside!r:.40}; give a material, or None")
+    return Fracturing(objects, cracks, inside, scene or bpy.context.scene).finish()
 
 
 def glue(
@@ -105,18 +109,9 @@ class Fracturing:
     """Meshes that have been read. The scene changes only in `finish`."""
 
     def __init__(
-        self,
-        objects: Objects,
-        kind: str,
-        pieces: int,
-        impact: tuple[float, float, float] | None,
-        seed: int,
-        inside: Material | None,
-        scene: Scene,
+        self, objects: Objects, pattern: Pattern, inside: Material | None, scene: Scene
     ) -> None:
-        pattern = Pattern(chosen(kind, PATTERNS, "pattern").lower(), pieces, seed=seed)
-        with naming("The impact"):
-            place = None if impact is None else vector(impact)
+        """The pattern's impact is in the world."""
         meshes = [ob for ob in _holders(objects) if ob.type in GEOMETRY_TYPES]
         if not (meshes := [ob for ob in meshes if role_of(ob) in ("NONE", "BODY")]):
             raise KilnError("None of these objects has a mesh to fracture; select one that does")
@@ -126,16 +121,14 @@ class Fracturing:
         with setup_shown(scene), staged(scene, meshes, scene.frame_start) as stage:
             for ob, matrix in zip(meshes, stage.matrices(meshes), strict=True):
                 with naming(subject(ob)):
-                    self._read(ob.evaluated_get(stage.depsgraph), matrix, pattern, place)
+                    self._read(ob.evaluated_get(stage.depsgraph), matrix, pattern)
 
-    def _read(
-        self, evaluated: Object, matrix: np.ndarray, pattern: Pattern, place: tuple | None
-    ) -> None:
+    def _read(self, evaluated: Object, matrix: np.ndarray, pattern: Pattern) -> None:
         transforms.check_usable(matrix)
         if (geometry := geometry_of(evaluated)) is None:
             raise KilnError("its mesh is empty; give it one")
         rotation, stretch = transforms.split(matrix)
-        if place:
+        if place := pattern.impact:
             pattern = replace(pattern, impact=tuple((place - matrix[:3, 3]) @ rotation))
         shown = [slot.material for slot in evaluated.material_slots] or [None]
         materials = [material and material.original.session_uid for material in shown]
@@ -176,10 +169,8 @@ class Fracturing:
             if ob := objects.get(order.uid):
                 remove_pieces([ob], scene=scene)
                 _make_breakable(ob)
-                home = bpy.data.collections.new(f"{ob.name} pieces")
-                colliders.homes_of(ob, scene)[0].children.link(home)
                 materials = [*map(known.get, order.materials), inside]
-                made += add_pieces(ob, shards, order.looks, order.stretch, materials, home, scene)
+                made += add_pieces(ob, shards, order.looks, order.stretch, materials, scene)
         return made
 
 

@@ -2,6 +2,7 @@
 
 from bpy.types import Context
 
+from ...physics_core.fitting.fracture import Pattern
 from .. import api
 from ..api.destruction import Fracturing
 from .base import KilnOperator, counted, editable_scene, object_mode, selection, targets
@@ -17,8 +18,11 @@ class KILN_OT_fracture(JobOperator):
 
     def start(self, context: Context) -> Fracturing:
         scene, given = context.scene, context.scene.kiln.fracture
-        settings = given.pattern, given.pieces, scene.cursor.location[:], given.seed, given.inside
-        return Fracturing(targets(context), *settings, scene).start()
+        kind, impact = given.pattern.lower(), scene.cursor.location[:]
+        pattern = Pattern(
+            kind, given.pieces, impact=impact, seed=given.seed, fill_holes=given.fill_holes
+        )
+        return Fracturing(targets(context), pattern, given.inside, scene).start()
 
     def finish(self, work: Fracturing) -> str:
         return f"Made {counted(len(work.finish()), 'piece')}"

@@ -18,6 +18,7 @@ class KilnFracture(bpy.types.PropertyGroup):
     pattern: choice("Pattern", "Where the cracks go", PATTERNS, "EVEN")
     pieces: integer("Pieces", "About how many", 50, min=2, max=MAX_SHARDS, soft_max=2000)
     seed: integer("Seed", "Another number gives other cracks", min=0)
+    fill_holes: flag("Fill Holes", "Put lids on an open mesh, and break it as a solid")
     inside: pointer(bpy.types.Material, "Inside", "The material of the cut faces")
 
 

@@ -16,7 +16,7 @@ class KILN_PT_destruction(Folded, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         settings = context.scene.kiln.fracture
-        for name in "pattern", "pieces", "seed", "inside":
+        for name in "pattern", "pieces", "seed", "inside", "fill_holes":
             layout.prop(settings, name)
         if settings.pattern in ("IMPACT", "RADIAL"):
             paragraph(layout, "Put the 3D cursor where it is hit.", "CURSOR")

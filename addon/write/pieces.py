@@ -13,7 +13,7 @@ from ...physics_core.model import Hull
 from ..read import transforms
 from ..read.glue import is_generated, pieces_in
 from ..read.looks import Looks
-from .colliders import collider_mesh, delete, new_collider
+from .colliders import collider_mesh, delete, homes_of, out_of_sight
 
 _PLAIN_VERTICES = 100  # a convex piece with more gets a simpler collider than its own mesh
 
@@ -24,13 +24,14 @@ def add_pieces(
     looks: Looks,
     stretch: np.ndarray,
     materials: list[bpy.types.Material | None],
-    home: bpy.types.Collection,
     scene: bpy.types.Scene,
 ) -> list[Object]:
     """Shards are of the mesh with `stretch` applied. The last material is for cut faces."""
     corners = (looks.geometry.vertices @ stretch.T)[looks.geometry.triangles]
     unstretched = Matrix(transforms.compose(np.linalg.inv(stretch), np.zeros(3)).tolist())
-    pieces = []
+    # Giving a mesh a material visits every object, and hiding an object every one that is linked.
+    # So all meshes are made first, and all objects linked last.
+    made = []
     for number, shard in enumerate(shards, start=1):
         name = f"{intact.name[:40]} piece {number:0{len(str(len(shards)))}}"
         middle = (shard.vertices.min(axis=0) + shard.vertices.max(axis=0)) / 2
@@ -38,21 +39,32 @@ def add_pieces(
         for material in materials:
             mesh.materials.append(material)
         _dress(mesh, shard, looks, corners, stretch)
-
-        home.objects.link(piece := bpy.data.objects.new(name, mesh))
-        piece.parent, piece.matrix_parent_inverse, piece.location = intact, unstretched, middle
-        piece.color, piece.hide_render = intact.color, True  # until a take swaps the two forms
-        settings = piece.kiln
-        settings.role, settings.glue.is_piece, settings.glue.generated = "BODY", True, True
         plain = len(shard.hulls) == 1 and len(shard.vertices) <= _PLAIN_VERTICES
-        settings.collider.shape = "HULL" if plain else "COMPOUND"
-        for points in () if plain else shard.hulls:
-            hull = collider_mesh(f"{name} hull", Hull(points - middle), 1.0)
-            part = new_collider(hull.name, hull, piece, scene)
-            part.kiln.collider.shape, part.hide_viewport = "HULL", True
-            part.kiln.glue.generated = True
-        pieces.append(piece)
+        hulls = [] if plain else [Hull(points - middle) for points in shard.hulls]
+        made.append((mesh, middle, [collider_mesh(f"{name} hull", hull, 1.0) for hull in hulls]))
+
+    pieces, parts = [], []
+    for mesh, middle, meshes in made:
+        pieces.append(piece := _object(mesh, intact, "BODY", "COMPOUND" if meshes else "HULL"))
+        piece.matrix_parent_inverse, piece.location = unstretched, middle
+        piece.color, piece.kiln.glue.is_piece = intact.color, True
+        piece.hide_render = True  # until a take swaps the two forms
+        parts += [_object(hull, piece, "PART", "HULL") for hull in meshes]
+    for part in parts:
+        out_of_sight(part)
+        part.hide_viewport = True
+    home = bpy.data.collections.new(f"{intact.name} pieces")
+    for ob in pieces + parts:
+        home.objects.link(ob)
+    homes_of(intact, scene)[0].children.link(home)
     return pieces
+
+
+def _object(mesh: bpy.types.Mesh, parent: Object, role: str, shape: str) -> Object:
+    ob = bpy.data.objects.new(mesh.name, mesh)
+    ob.parent, settings = parent, ob.kiln
+    settings.role, settings.collider.shape, settings.glue.generated = role, shape, True
+    return ob
 
 
 def _mesh(name: str, vertices: np.ndarray, triangles: np.ndarray) -> bpy.types.Mesh:

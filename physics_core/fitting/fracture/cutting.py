@@ -51,7 +51,7 @@ def fracture(
     points = points - center
     if pattern.impact:
         pattern = replace(pattern, impact=tuple(pattern.impact - center))
-    solid, own = solid_of(points, faces)
+    solid, own = solid_of(points, faces, pattern.fill_holes)
     count = SAMPLES_PER_CELL * pattern.pieces * (8 if pattern.kind == "impact" else 1)
     corners = cells(pattern, samples_in(solid, max(count, 2000), pattern.seed), points)
 
@@ -65,7 +65,7 @@ def fracture(
         bits = cut.decompose()
         if any(bit.volume() < -least for bit in bits):  # a hollow belongs with what is around it
             bits = [cut]
-        shards += [_shard(bit, own, center) for bit in bits if bit.volume() > least]
+        shards += [_shard(bit, own, len(faces), center) for bit in bits if bit.volume() > least]
     return shards
 
 
@@ -105,12 +105,13 @@ def _cuts(solid: Any, cutters: list[Any], bounds: np.ndarray, chosen: np.ndarray
         yield from _cuts(solid ^ _box(around), cutters, bounds, half)
 
 
-def _shard(piece: Any, own: int, center: np.ndarray) -> Shard:
+def _shard(piece: Any, own: int, lid: int, center: np.ndarray) -> Shard:
     mesh = piece.to_mesh64()
     is_own = np.repeat(
         np.equal(mesh.run_original_id, own), np.diff(mesh.run_index).astype(int) // 3
     )
     sources = np.where(is_own, np.array(mesh.face_id, int) if is_own.any() else 0, INSIDE)
+    sources[sources == lid] = INSIDE
     if piece.num_tri() > _DENSE:
         size = diagonal(np.reshape(piece.bounding_box(), (2, 3)))
         simple = piece.as_original().simplify(_DETAIL * size)

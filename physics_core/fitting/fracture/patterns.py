@@ -8,7 +8,7 @@ import numpy as np
 
 from ...geometry.hull import principal_axes
 from ...geometry.sampling import diagonal, directions
-from ...model.values import Checked, Vec3, between, checked, integer, one_of, optional, vector
+from ...model.values import Checked, Vec3, between, checked, flag, integer, one_of, optional, vector
 from ..limits import MAX_SHARDS, PATTERNS
 
 SAMPLES_PER_CELL = 12
@@ -30,6 +30,7 @@ class Pattern(Checked):
     _: KW_ONLY
     impact: Vec3 | None = checked(optional(vector), None)  # None is the middle of the mesh
     seed: int = checked(lambda value: abs(integer(value)), 0)
+    fill_holes: bool = checked(flag, False)  # or an open mesh is refused
 
 
 def cells(pattern: Pattern, samples: np.ndarray, corners: np.ndarray) -> list[np.ndarray]:

@@ -1,12 +1,14 @@
 """A fractured body among the rest of Kiln: parents, keys, clips and exports."""
 
 import json
+from dataclasses import replace
 
 import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.addon.write.playback import world_matrices
+from kiln.physics_core.clips import bake
 
 LANDING = 1 + int(np.ceil(24 * (2 * 2.5 / 9.81) ** 0.5))  # of a unit cube from a height of 3
 
@@ -119,7 +121,8 @@ def test_every_target_gets_both_forms_and_the_scene_is_unharmed(studio, crate, t
     ending = {"gltf": "glb", "godot": "tscn", "usd": "usda", "mjcf": "xml"}.get(target, "fbx")
     files = api.export(tmp_path / f"crate.{ending}", target).files
     for stem, has_pieces in ("crate", False), ("crate_broken", True):
-        assert (path := tmp_path / f"{stem}.{ending}") in files
+        path = tmp_path / f"{stem}.{ending}"
+        assert path in files
         path = path.with_suffix(".glb") if target == "godot" else path  # its scene has events
         assert (b"piece" in path.read_bytes()) == has_pieces
     assert (seen(studio, 25) == before).all() and not api.is_stale(take)
@@ -182,3 +185,12 @@ def test_select_all_reaches_the_form_and_not_its_pieces(studio, crate):
     studio.scene.frame_set(30)
     api.remove_physics(studio.scene.objects)
     assert list(bpy.data.objects) == [crate] and not (crate.hide_render or crate.hide_viewport)
+
+
+def test_the_sample_building_stands_still_and_falls_when_its_columns_go(addon, root):
+    bpy.ops.wm.open_mainfile(filepath=str(root / "sample_blends" / "demolition.blend"))
+    assert api.check() == []
+    clip = bake(replace(api.read_model(), frame_end=110, quality="draft"), threads=1)
+    heights = clip.positions[:, 1:, 2]
+    assert (clip.positions[20] == clip.positions[0]).all()
+    assert np.median(heights[-1]) < np.median(heights[0]) / 4

@@ -137,16 +137,40 @@ def test_glued_bricks_overhang_and_come_back_from_a_model(studio):
     assert [vars(glue) for glue in api.read_model().glues] == [vars(model.glues[0])]
 
 
-@pytest.mark.parametrize("name", ["mug.fbx", "bowl.fbx", "wingnut.obj"])
+def imported(path):
+    importers = {".obj": bpy.ops.wm.obj_import, ".fbx": bpy.ops.import_scene.fbx}
+    importers.get(path.suffix, bpy.ops.import_scene.gltf)(filepath=str(path))
+    return next(ob for ob in bpy.data.objects if ob.type == "MESH")
+
+
+def solid_volume(ob):
+    """By Blender's own Boolean, which counts once what lies in two of its shells."""
+    ob.modifiers.new("Weld", "WELD").merge_threshold = 1e-5
+    union = ob.modifiers.new("Union", "BOOLEAN")
+    union.operation, union.operand_type, union.use_self = "UNION", "COLLECTION", True
+    union.collection = bpy.data.collections.new("Nothing")
+    return world_volume(ob.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+
+
+CHAIR = "monobloc_chair/plastic_monobloc_chair_01_1k.gltf"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["mug.fbx", "bowl.fbx", "wingnut.obj", "hammer_scan.obj", CHAIR, "arch.fbx", "stairs.glb"],
+)
 def test_a_closed_prop_adds_up(studio, assets, name):
-    path = assets / "props" / name
-    (bpy.ops.wm.obj_import if name.endswith("obj") else bpy.ops.import_scene.fbx)(
-        filepath=str(path)
-    )
-    prop = next(ob for ob in bpy.data.objects if ob.type == "MESH")
-    pieces = api.fracture([prop], pieces=15)
+    pieces = api.fracture([prop := imported(assets / "props" / name)], pieces=15)
     bpy.context.view_layer.update()
-    assert sum(map(world_volume, pieces)) == pytest.approx(world_volume(prop), rel=1e-3)
+    wanted = solid_volume(prop) if name.startswith(("arch", "stairs")) else world_volume(prop)
+    assert sum(map(world_volume, pieces)) == pytest.approx(wanted, rel=1e-3)
+
+
+def test_a_prop_with_no_bottom_breaks_once_its_holes_are_filled(studio, assets):
+    barrel = imported(assets / "props" / "barrel.glb")
+    with pytest.raises(api.KilnError, match="Fill Holes"):
+        api.fracture([barrel])
+    assert len(api.fracture([barrel], pieces=10, fill_holes=True)) >= 10
 
 
 def test_an_export_carries_both_forms(studio, crate, tmp_path):

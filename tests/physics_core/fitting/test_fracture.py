@@ -75,6 +75,19 @@ def test_a_seed_gives_its_own_pieces_each_time():
     assert one.tolist() == again.tolist() != other.tolist()
 
 
+def test_filling_holes_gives_the_solid_and_its_lids_count_as_inside():
+    vertices, triangles = from_manifold(Manifold.cylinder(2, 1, -1, 6))
+    sides = triangles[np.ptp(vertices[triangles][..., 2], axis=1) > 0]
+    shards = fracture(vertices, sides, Pattern(pieces=8, fill_holes=True))
+    assert volumes(shards).sum() == pytest.approx(3 * 3**0.5)
+    outer = np.vstack([shard.vertices[shard.triangles[shard.sources >= 0]] for shard in shards])
+    assert np.linalg.norm(area_vectors(outer), axis=1).sum() == pytest.approx(
+        np.linalg.norm(area_vectors(vertices[sides]), axis=1).sum()
+    )
+    with pytest.raises(KilnError, match="no volume.*Solidify"):
+        fracture(vertices, sides[:1], Pattern(fill_holes=True))
+
+
 def test_bad_meshes_are_refused_with_the_reason():
     vertices, triangles = from_manifold(WALL)
     with pytest.raises(KilnError, match="open along 3 edges.*Solidify"):
