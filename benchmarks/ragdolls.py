@@ -196,8 +196,10 @@ def main() -> None:
         if options.save:
             kiln_json.save(model, options.save)
         print(f"Heap, Rapier at {RAPIER_HERTZ} Hz", judged(model, *rapier(model)), flush=True)
-        clip = clips.bake(model)
-        print("Heap, Kiln            ", judged(model, clip.positions, clip.rotations, clip.seconds))
+        for quality in "draft", "normal":
+            clip = clips.bake(replace(model, quality=quality))
+            figures = judged(model, clip.positions, clip.rotations, clip.seconds)
+            print(f"Heap, Kiln at {quality:8}", figures, *clip.warnings, flush=True)
 
 
 if __name__ == "__main__":

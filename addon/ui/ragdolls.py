@@ -41,8 +41,8 @@ class KILN_PT_ragdoll(Panel, bpy.types.Panel):
         row.label(text=counted(len(limbs_of(armature)), "limb"))
         row.menu("KILN_MT_ragdoll", text="", icon="DOWNARROW_HLT")
         row = layout.row()
-        figure = f"{ragdoll.covered:.0%} of the skin is within {NEAR:.0%} of its size of a shape"
-        paragraph(row, f"{figure}, and 90% within {ragdoll.error:.1%}", "MOD_SKIN")
+        figure = f"Shapes cover {ragdoll.covered:.0%} of the skin to within {NEAR:.0%} of its size"
+        paragraph(row, f"{figure}, and 90% to within {ragdoll.error:.1%}", "MOD_SKIN")
         row.operator("kiln.measure_ragdoll", text="", icon="FILE_REFRESH", emboss=False)
         layout.prop(ragdoll, "mass")
         layout.prop(ragdoll, "hand_over")
@@ -126,7 +126,7 @@ class KILN_PT_limb(Panel, bpy.types.Panel):
         row = layout.row()
         row.active = bone.id_data.kiln.ragdoll.strength > 0
         row.prop(bone, "kiln_strength")
-        layout.prop(bone.kiln.body, "angular_damping")
+        layout.prop(bone.kiln.body, "angular_damping", text="Spin Damping")
         row = layout.row(heading="Pin", align=True)
         row.prop(bone, "kiln_pin", text="")
         row.prop(limb, "pin_target", text="", placeholder="In Place")
