@@ -7,7 +7,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, as_completed
+from concurrent.futures import Future, as_completed, wait
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ from ...physics_core.worker.pool import core_count
 from . import stamps
 from .catalog import COMMANDS
 from .command import Task, executor_for, progress_bar
+
+_UNWIND_SECONDS = 2
 
 
 class _Outcome(NamedTuple):
@@ -83,13 +85,17 @@ def run_all(tasks: Sequence[Task], options: argparse.Namespace) -> list[Task]:
             tasks[i].digests = _digests([tasks[i].source])
             futures[executor.submit(_work, tasks[i], settings, os.getcwd(), stamped)] = i
         tell()
-        for future in as_completed(futures):
-            i = futures[future]
-            outcomes[i] = _outcome(future, tasks[i])
-            if stamped:
-                stamps.record(outcomes[i].task, settings)
-            bar.update()
-            tell()
+        try:
+            for future in as_completed(futures):
+                i = futures[future]
+                outcomes[i] = _outcome(future, tasks[i])
+                if stamped:
+                    stamps.record(outcomes[i].task, settings)
+                bar.update()
+                tell()
+        except KeyboardInterrupt:  # the workers have had it too, and are removing their drafts
+            wait([future for future in futures if not future.cancel()], _UNWIND_SECONDS)
+            raise
     return [outcomes[i].task for i in range(len(tasks))]
 
 

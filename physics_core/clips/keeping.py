@@ -8,7 +8,6 @@ import numpy as np
 from ..errors import KilnError
 from ..geometry import quaternions
 from ..model import Body, Events, Model, Track
-from ..model.values import samples
 from .timing import Timing
 
 
@@ -34,17 +33,16 @@ def keep(
     model, columns = _with_glue(model, columns, until, past or Events())
     launches = np.zeros((len(bodies), 2, 3))
     if last < len(positions) - 1:
-        near = slice(last - 1, last + 2)
-        seconds = (timing or Timing()).speeds(times[near][:2]) / model.frame_rate
-        launches = _lag(positions[near], rotations[near], *seconds)
+        near = slice(max(last - 2, 0), last + 3)
+        seconds = (timing or Timing()).speeds(times[near][:-1]) / model.frame_rate
+        launches = _lag(positions[near], rotations[near], seconds, last - near.start - 1)
 
     def kept(body: Body) -> Body:
         if (i := columns.get(body.id)) is None:
             return body
         types = _types_after("dynamic" if until is None else body.type, freed)
-        # Its own launch is spent if it has been dynamic by then.
-        past_types = samples(body.type)[: len(samples(body.type)) - len(types.times) + 2]
-        velocity, spin = launches[i] if "dynamic" in past_types else (body.velocity, body.spin)
+        spent = _was_dynamic(body.type, freed)
+        velocity, spin = launches[i] if spent else (body.velocity, body.spin)
         return replace(
             body,
             type=types,
@@ -80,11 +78,30 @@ def _with_glue(
     return replace(model, glues=tuple(glues)), rest
 
 
-def _lag(positions: np.ndarray, rotations: np.ndarray, behind: float, ahead: float) -> np.ndarray:
-    """A freed body has the speed of the step behind it. This is what that lacks, by three poses."""
+def _lag(positions: np.ndarray, rotations: np.ndarray, seconds: np.ndarray, i: int) -> np.ndarray:
+    """A freed body has the speed of the step behind it, number `i`. This is what that lacks.
+
+    It comes from the smoothest pair of steps nearby, so that an impact in another is not mixed in.
+    """
     turns = quaternions.multiply(rotations[1:], quaternions.conjugate(rotations[:-1]))
     steps = np.stack([np.diff(positions, axis=0), quaternions.to_rotation_vector(turns)], axis=2)
-    return (steps[1] / ahead - steps[0] / behind) * behind / (behind + ahead)
+    speeds, middles = steps / seconds[:, None, None, None], seconds.cumsum() - seconds / 2
+    lags, roughness = [], []
+    # The pair around the frame is the most exact, and the one after it may hold a timed blow.
+    for first, doubt in (i, 1), (i - 1, 2), (i + 1, 4):
+        if 0 <= first < len(speeds) - 1:
+            rate = (speeds[first + 1] - speeds[first]) / (middles[first + 1] - middles[first])
+            lags.append(
+                speeds[first] + rate * (seconds[: i + 1].sum() - middles[first]) - speeds[i]
+            )
+            roughness.append(doubt * np.linalg.norm(rate, axis=-1, keepdims=True))
+    return np.take_along_axis(np.array(lags), np.argmin(roughness, axis=0)[None], axis=0)[0]
+
+
+def _was_dynamic(own: str | Track, time: float) -> bool:
+    if not isinstance(own, Track):
+        return own == "dynamic"
+    return "dynamic" in own.values[: max(int(np.searchsorted(own.times, time - 1e-9)), 1)]
 
 
 def _types_after(own: str | Track, freed: float) -> Track:

@@ -13,6 +13,7 @@ from kiln.physics_core.model import (
     Body,
     Box,
     Explosion,
+    Material,
     Model,
     Plane,
     Pose,
@@ -163,3 +164,19 @@ def test_what_broke_or_was_released_in_the_kept_part_stays_so():
     second = bake(keep(model, ["ball", "waiting"], *poses, 20, past=first.events), threads=1)
     assert first.positions[-1, :, 2].max() < -3
     assert second.positions == pytest.approx(first.positions, abs=5e-3)
+
+
+@pytest.mark.parametrize("until", [9, 10, 11, 12])
+@pytest.mark.parametrize("event", ["launch", "bounce"])
+def test_a_body_that_is_freed_beside_a_sudden_change_keeps_its_speed(event, until):
+    bouncy = Material(restitution=1.0, friction=0.0)
+    ball = Body("ball", Sphere(0.1), position=(0, 0, 0.1 + 9.4 / 6), material=bouncy)
+    ball = replace(ball, velocity=(0, 0, -4))
+    if event == "launch":
+        ball = replace(ball, type=Track(np.array([0, 9 / 24]), ("animated", "dynamic")))
+    floor = Body("floor", Plane(), type="fixed", material=bouncy)
+    model = Model((ball, floor), gravity=(0, 0, 0), frame_end=16)
+    whole = bake(model, threads=1)
+    redone = bake(keep(model, ["ball"], whole.positions, whole.rotations, until), threads=1)
+    height = 0.1 + (9.4 / 6 - 1 if event == "launch" else 5.6 / 6)
+    assert redone.positions[-1, 0, 2] == pytest.approx(height, abs=0.02)
