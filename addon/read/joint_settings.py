@@ -106,7 +106,10 @@ class JointReader:
         return {"ratio": self._number("ratio")}
 
     def rack(self) -> dict[str, Any]:
-        return {"ratio": self._number("radius", self._unit * self._scale(TURN))}
+        radius = self._number("radius", self._unit * self._scale(TURN))
+        if 0 in samples_of(radius):
+            raise KilnError("radius is zero; give it that of the pinion, or switch the joint off")
+        return {"ratio": radius}
 
     def six_axis(self) -> dict[str, Any]:
         freedoms = [self.freedom(way) for way in WAYS_OF["SIX_AXIS"]]

@@ -1,6 +1,7 @@
 """Drops props into place."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 FRAME_RATE = 48.0
 MAX_SECONDS = 30.0
+LOOK_EVERY = 8  # frames
+CREEP = 1e-3  # of its reach: a prop that moves less in a second has settled, even if it is awake
 SUNK = 0.25  # of a prop's height
 
 # Props are to stay near where they were put, so they neither bounce nor roll far.
@@ -62,10 +65,18 @@ def settle(
         if raised := _dug_out(world, np.flatnonzero(loose & ~hung), up, corners):
             bodies = tuple(raised.get(body.id, body) for body in model.bodies)
             world = World(replace(model, bodies=bodies), threads=threads)
+    reaches = np.array([_reach(body, corners) for body in model.bodies])
+    marks: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=round(FRAME_RATE / LOOK_EVERY) + 1)
     for frame in range(1, round(MAX_SECONDS * FRAME_RATE)):
         world.step()
-        if frame % 8 == 1:
+        if frame % LOOK_EVERY == 1:
             awake = loose & ~world.asleep
+            marks.append((world.positions, world.rotations))
+            if len(marks) == marks.maxlen:
+                shift, turn = (
+                    np.linalg.norm(b - a, axis=1) for a, b in zip(marks[0], marks[-1], strict=True)
+                )
+                awake &= shift + 2 * turn * reaches > CREEP * reaches
             lost = awake & ~hung & (world.positions @ up < bottom) & (world.velocities @ up < -1)
             if not (moving := awake & ~lost).any():
                 break
@@ -133,6 +144,11 @@ def _meet(a: Body, b: Body) -> bool:
     )
 
 
+def _reach(body: Body, corners: Callable) -> float:
+    """From a prop's origin to its farthest point."""
+    return np.linalg.norm(corners(body.shape), axis=1).max() if body.ever_dynamic else 0.0
+
+
 def _in_world(body: Any, corners: Callable) -> np.ndarray:
     return placed(corners(body.shape), Pose(body.position, body.rotation))
 
@@ -144,7 +160,7 @@ def _bottom(model: Model, up: np.ndarray, corners: Callable) -> float:
         if isinstance(body.shape, Plane):
             return -math.inf
         if body.ever_dynamic:
-            reach = max(reach, np.linalg.norm(corners(body.shape), axis=1).max())
+            reach = max(reach, _reach(body, corners))
         else:
             lowest = min(lowest, (_in_world(body, corners) @ up).min())
     if lowest == math.inf and not model.joints:

@@ -162,7 +162,7 @@ def test_a_mirrored_joint_aims_at_the_mirrored_pose(studio, joined, axis):
         ("HINGE", dict(use_angle_limits=True, angle_min=math.pi), "180° down to 45°; swap"),
         ("WHEEL", dict(suspension_min=2), "Suspension.*swap"),
         ("GEAR", dict(ratio=0), "ratio is zero"),
-        ("RACK", dict(radius=0), "is zero"),
+        ("RACK", dict(radius=0), "radius is zero"),
         ("PULLEY", dict(pulley_ratio=0), "ratio is 0"),
         ("PULLEY", dict(pulley_b=None), "Second Wheel"),
         ("FIXED", dict(use_break_force=True, break_force=0), "break force"),
