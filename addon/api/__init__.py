@@ -18,7 +18,7 @@ from .clips import motion_paths, to_skeleton, to_texture
 from .collider_checks import fix
 from .colliders import make_editable, measure, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
-from .destruction import fracture, glue, pieces_of, remove_pieces
+from .destruction import fracture, glue, pieces_of, remove_pieces, show_pieces
 from .exporting import export, export_collection
 from .field_adoption import adopt_field
 from .findings import Finding
@@ -154,6 +154,7 @@ __all__ = [
     "settle",
     "shape_of",
     "shapes_of",
+    "show_pieces",
     "show_take",
     "shown_take",
     "stale_fits",

@@ -79,9 +79,17 @@ def pieces_of(ob: Object) -> list[Object]:
     return list(filter(is_piece, ob.children))
 
 
+def show_pieces(objects: Objects, shown: bool = True, *, scene: Scene | None = None) -> None:
+    """In the viewport, while the set-up is edited. A take shows them when they break."""
+    holders = holders_of(objects)
+    show_setup(scene or bpy.context.scene)
+    for piece in (piece for holder in holders for piece in pieces_of(holder)):
+        piece.hide_viewport = not shown
+
+
 def remove_pieces(objects: Objects, *, scene: Scene | None = None) -> None:
     """Deletes the pieces that `fracture` made, and unglues any others."""
-    holders = _holders(objects)
+    holders = holders_of(objects)
     show_setup(scene or bpy.context.scene)
     delete_pieces(holders)
 
@@ -90,7 +98,7 @@ def _is_plain_mesh(ob: Object) -> bool:
     return ob.type in GEOMETRY_TYPES and role_of(ob) == "NONE"
 
 
-def _holders(objects: Objects) -> list[Object]:
+def holders_of(objects: Objects) -> list[Object]:
     """A piece stands for what holds it, since a click may pick either."""
     return editable(ob.parent if is_piece(ob) else ob for ob in editable(objects))
 
@@ -112,7 +120,7 @@ class Fracturing:
         self, objects: Objects, pattern: Pattern, inside: Material | None, scene: Scene
     ) -> None:
         """The pattern's impact is in the world."""
-        meshes = [ob for ob in _holders(objects) if ob.type in GEOMETRY_TYPES]
+        meshes = [ob for ob in holders_of(objects) if ob.type in GEOMETRY_TYPES]
         if not (meshes := [ob for ob in meshes if role_of(ob) in ("NONE", "BODY")]):
             raise KilnError("None of these objects has a mesh to fracture; select one that does")
         self._scene, self._inside = scene.session_uid, inside and inside.session_uid

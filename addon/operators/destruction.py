@@ -1,12 +1,26 @@
 """The buttons that fracture and glue."""
 
-from bpy.types import Context
+from bpy.types import Context, Object
 
 from ...physics_core.fitting.fracture import Pattern
 from .. import api
-from ..api.destruction import Fracturing
+from ..api.destruction import Fracturing, holders_of
+from ..properties.fields import flag
+from ..write.switching import show_setup
 from .base import KilnOperator, counted, editable_scene, object_mode, selection, targets
 from .jobs import JobOperator
+
+
+def _select_holders(context: Context) -> list[Object]:
+    """In place of their pieces, which are about to go."""
+    holders, active = holders_of(targets(context)), context.object
+    show_setup(context.scene)
+    context.view_layer.update()
+    for holder in (holder for holder in holders if holder.visible_get()):
+        holder.select_set(True)
+        if active and active.parent == holder:
+            context.view_layer.objects.active = holder
+    return holders
 
 
 class KILN_OT_fracture(JobOperator):
@@ -22,7 +36,7 @@ class KILN_OT_fracture(JobOperator):
         pattern = Pattern(
             kind, given.pieces, impact=impact, seed=given.seed, fill_holes=given.fill_holes
         )
-        return Fracturing(targets(context), pattern, given.inside, scene).start()
+        return Fracturing(_select_holders(context), pattern, given.inside, scene).start()
 
     def finish(self, work: Fracturing) -> str:
         return f"Made {counted(len(work.finish()), 'piece')}"
@@ -47,7 +61,19 @@ class KILN_OT_remove_pieces(KilnOperator):
     needs = (object_mode, editable_scene, selection)
 
     def run(self, context: Context) -> None:
-        api.remove_pieces(targets(context))
+        api.remove_pieces(_select_holders(context))
 
 
-CLASSES = (KILN_OT_fracture, KILN_OT_glue, KILN_OT_remove_pieces)
+class KILN_OT_show_pieces(KilnOperator):
+    """Show or hide the pieces while you edit the set-up"""
+
+    bl_idname = "kiln.show_pieces"
+    bl_label = "Show Pieces"
+    needs = (object_mode, editable_scene, selection)
+    shown: flag("Shown", default=True)
+
+    def run(self, context: Context) -> None:
+        api.show_pieces(_select_holders(context), self.shown)
+
+
+CLASSES = (KILN_OT_fracture, KILN_OT_glue, KILN_OT_show_pieces, KILN_OT_remove_pieces)

@@ -33,6 +33,9 @@ class KILN_PT_destruction(Folded, bpy.types.Panel):
             box = layout.box()
             header = box.row()
             header.label(text=f"{holder.name}: {counted(len(pieces), 'piece')}", translate=False)
+            hidden = pieces[0].hide_viewport
+            eye = "HIDE_ON" if hidden else "HIDE_OFF"
+            header.operator("kiln.show_pieces", text="", icon=eye, emboss=False).shown = hidden
             header.operator("kiln.remove_pieces", text="", icon="X", emboss=False)
             box.prop(holder.kiln.glue, "strength")
             box.prop(holder.kiln.glue, "anchored")

@@ -27,6 +27,7 @@ def build() -> None:
     building = place(frame(), (0, 0, 0), (0.75, 0.7, 0.62))
     make([building], "DYNAMIC", "HULL", "concrete")
     api.fracture([building], pieces=300)
+    api.show_pieces([building], False)
     building.kiln.glue.anchored, building.kiln.glue.strength = True, 3e6
 
     for x, y in product(XS, YS):

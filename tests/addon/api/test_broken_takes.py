@@ -178,6 +178,21 @@ def test_an_intact_form_can_be_kept_and_a_broken_one_says_why_not(studio, crate)
         api.bake(threads=1)
 
 
+def test_hidden_pieces_still_break_and_the_buttons_keep_the_form_selected(studio, crate):
+    layer, pieces = bpy.context.view_layer, api.pieces_of(crate)
+    layer.update()
+    layer.objects.active = pieces[0]
+    pieces[0].select_set(True)
+    assert bpy.ops.kiln.show_pieces(shown=False) == {"FINISHED"}
+    assert bpy.context.selected_objects == [crate] == [bpy.context.object]
+    api.bake(threads=1)
+    assert seen(studio, 30)[:, 2].max() < 1.5
+    assert all(piece.visible_get() for piece in pieces) and not crate.visible_get()
+    api.edit_setup()
+    layer.update()
+    assert crate.visible_get() and not any(piece.visible_get() for piece in pieces)
+
+
 def test_select_all_reaches_the_form_and_not_its_pieces(studio, crate):
     api.add_bodies(studio.scene.objects, shape="BOX")
     assert {piece.kiln.collider.shape for piece in api.pieces_of(crate)} == {"HULL"}
