@@ -1,7 +1,5 @@
 """A pool in a breeze. A ball and a stone fall in, a post topples, and a skiff carries a crate."""
 
-from itertools import pairwise
-
 import bpy  # isort: skip (it provides the next one)
 import bmesh
 from kiln.addon import api
@@ -24,15 +22,14 @@ def basin() -> None:
 def skiff() -> bpy.types.Mesh:
     shape = bmesh.new()
     outline = (-1, -0.38), (0.3, -0.45), (1.15, 0), (0.3, 0.45), (-1, 0.38)
-    rings = [
+    lower, upper = [
         [shape.verts.new((x * scale, y * scale, z)) for x, y in outline]
-        for scale, z in ((0.8, -0.18), (1, 0.2), (0.92, 0.2), (0.84, 0.06))
+        for scale, z in ((0.8, -0.18), (1, 0.2))
     ]
-    for lower, upper in pairwise(rings):
-        for i in range(len(outline)):
-            shape.faces.new((lower[i - 1], lower[i], upper[i], upper[i - 1]))
-    shape.faces.new(rings[0][::-1])
-    shape.faces.new(rings[-1])
+    for i in range(len(outline)):
+        shape.faces.new((lower[i - 1], lower[i], upper[i], upper[i - 1]))
+    shape.faces.new(lower[::-1])
+    shape.faces.new(upper)
     return finish("Skiff", shape)
 
 
@@ -54,10 +51,10 @@ def build() -> None:
     settings.resolution, settings.reflects, settings.ripples = 160, True, 0.9
 
     boat = place(skiff(), (-2.3, 0.9, LEVEL + 0.08), RED, (0, 0, -0.3))
-    make([boat], "DYNAMIC", "MESH", "wood")
+    make([boat], "DYNAMIC", "HULL", "wood")
     weigh(boat, 90)
-    boat.kiln.body.watertight, boat.kiln.body.velocity = True, (0.8, -0.25, 0)
-    cargo = place(box("Cargo", (0.35,) * 3), (-2.5, 0.96, LEVEL + 0.33), WOOD, (0, 0, -0.3))
+    boat.kiln.body.velocity = 0.8, -0.25, 0
+    cargo = place(box("Cargo", (0.35,) * 3), (-2.5, 0.96, LEVEL + 0.46), WOOD, (0, 0, -0.3))
     crate = place(box("Crate", (0.9, 0.7, 0.35)), (-2.4, -1.6, LEVEL + 0.1), WOOD, (0, 0, 0.4))
     post = place(box("Post", (0.2, 0.2, 1.5)), (3, 1.4, LEVEL), WOOD)
     make([cargo, crate, post], "DYNAMIC", "BOX", "wood")

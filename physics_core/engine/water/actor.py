@@ -143,19 +143,17 @@ class WaterActor(Actor):
         fluid = Fluid(self.during("density", tick), self.during("drag", tick), self._gravity(tick))
         inverses = axes.T @ inverse_inertias(loads.bodies, rows, loads.rotations[rows]) @ axes
         lightness = loads.bodies["inverse_mass"][rows].max(axis=1)
-        force, torque, drag, spin_drag = push_of(sums, lightness, inverses, fluid, loads.duration)
-        if self.force.ripples:
-            force[:, 2] -= self._heave_mass(sums, lightness, fluid) * (
-                loads.bodies["acceleration"][rows] @ axes[:, 2]
-            )
-        loads.push(rows, force @ axes.T, torque @ axes.T, drag=drag, spin_drag=spin_drag)
-
-    def _heave_mass(self, sums: np.ndarray, lightness: np.ndarray, fluid: Fluid) -> np.ndarray:
-        """As much as takes back what a body's own ripples add to the rate of its bobbing."""
         least = 1e-9 * sums["area"]
         areas, volumes = sums["waterplane"][:, 0].clip(least), sums["lift"][:, 2].clip(least**1.5)
+        firmness = self._ripples.firmness(areas, volumes)
+        force, torque, drag, spin_drag = push_of(
+            sums, lightness, inverses, firmness.imag / 2, fluid, loads.duration
+        )
+        # As much added mass as takes back what its own ripples add to the rate of its bobbing.
         masses = 1 / np.maximum(lightness, 1 / (fluid.density * volumes + 1e-300))
-        return masses * self._ripples.firmness(areas, volumes).clip(0, MOST_HEAVE_MASS)
+        masses *= firmness.real.clip(0, MOST_HEAVE_MASS)
+        force[:, 2] -= masses * (loads.bodies["acceleration"][rows] @ axes[:, 2])
+        loads.push(rows, force @ axes.T, torque @ axes.T, drag=drag, spin_drag=spin_drag)
 
     def _splash(self, loads: Loads, floater: int, sums: np.void) -> None:
         """If the body that has just got wet came down through the surface."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 BOBBING = 0.1  # its damping ratio, at a drag of 1
+MOST_SPARED = 0.7  # the share of that which ripples may stand in for
 SKIN_FRICTION = 0.02  # a coefficient like the drag's; it alone slows a ball's spin
 STIFF = (0.5, 2.0)  # (radians of bobbing in a tick)²: where damping starts to stand in, and has
 NUDGE = 1e-3  # radians by which a body that cannot stay upright is taken to lean
@@ -26,19 +27,38 @@ class Fluid(NamedTuple):
 
 
 def push_of(
-    sums: np.ndarray, lightness: np.ndarray, inverses: np.ndarray, fluid: Fluid, tick: float
+    sums: np.ndarray,
+    lightness: np.ndarray,
+    inverses: np.ndarray,
+    radiated: np.ndarray,
+    fluid: Fluid,
+    tick: float,
 ) -> Push:
-    """`lightness` and `inverses` are the bodies' inverse masses and inertias."""
+    """`lightness` and `inverses` are the bodies' inverse masses and inertias.
+
+    `radiated` is the damping ratio that their ripples give their bobbing already.
+    """
     share = sums["inside"] / sums["area"]
     weight, pressure = fluid.density * fluid.gravity * share, fluid.density * fluid.drag / 2 * share
-    force = sums["lift"] * weight[:, None] + sums["drag"] * pressure[:, None]
+
+    # Where more trails than leads, as on the way out, the rest sucks: or a beach ball would soar.
+    leading, trailing = sums["exposure"].T
+    sides = np.c_[pressure, pressure * (trailing - leading).clip(0) / (trailing + 1e-300)]
+    exposure, force, drag_torque, levers = (
+        np.einsum("ns,ns...->n...", sides, sums[name])
+        for name in ("exposure", "drag", "drag_torque", "levers")
+    )
+    force += sums["lift"] * weight[:, None]
     torque = sums["lift_torque"] + _nudge(sums)
-    torque = torque * weight[:, None] + sums["drag_torque"] * pressure[:, None]
+    torque = torque * weight[:, None] + drag_torque
 
     # How fast each part of the load would take away a speed, and a spin.
-    drag, levers = 2 * pressure * sums["exposure"], sums["levers"]
+    # Drag counts at the speed that the tick will bring, since a light body reaches that at once.
+    quadratic = pressure * sums["area"] / 4
+    gain = abs(force[:, 2] * lightness - fluid.gravity) * tick
+    drag = 2 * exposure + quadratic * gain / np.sqrt(1 + quadratic * gain * lightness * tick)
     resistance = np.einsum("nii->n", levers)[:, None, None] * np.eye(3) - levers
-    spin_rate = 2 * pressure * np.einsum("nij,nij->n", inverses, resistance)
+    spin_rate = 2 * np.einsum("nij,nij->n", inverses, resistance)
     turning = np.einsum("nii->n", inverses)
 
     reach = np.minimum(3 * abs(sums["lift"][:, 2]) / sums["area"], np.sqrt(sums["area"]))
@@ -53,12 +73,21 @@ def push_of(
     heave = area * lightness
     rocking = inverses[:, 0, 0] * yy + inverses[:, 1, 1] * xx - 2 * inverses[:, 0, 1] * xy
     rocking, quickest = rocking.clip(0), np.maximum(heave, rocking)
-    lag = 2 * BOBBING * fluid.drag / np.sqrt(np.maximum(heave, quickest / 8) + 1e-6)
+    laden = area / (fluid.density * abs(sums["lift"][:, 2]) + 1e-300)  # as its draft tells
+    lag = (
+        2
+        * BOBBING
+        * fluid.drag
+        / np.sqrt(np.minimum(laden, np.maximum(heave, quickest / 8)) + 1e-6)
+    )
+    spared = lag * (radiated / (BOBBING * fluid.drag + 1e-300)).clip(0, MOST_SPARED)
     lag += 3 * tick * np.interp(quickest * tick**2, STIFF, (0, 1))
     rise = sums["velocity"][:, 2] - sums["flow"][:, 2] / sums["area"]
-    force[:, 2] -= lag * (area * rise + y * roll - x * pitch)
-    torque[:, 0] -= lag * (y * rise + yy * roll - xy * pitch)
-    torque[:, 1] += lag * (x * rise + xy * roll - xx * pitch)
+    heaving = area * rise + y * roll - x * pitch
+    relief = spared * heaving / np.maximum(area, 1e-6 * weight * sums["area"] + 1e-300)
+    force[:, 2] -= lag * heaving - relief * area
+    torque[:, 0] -= lag * (y * rise + yy * roll - xy * pitch) - relief * y
+    torque[:, 1] += lag * (x * rise + xy * roll - xx * pitch) - relief * x
     spin_rate += lag * rocking
     return Push(force, torque, drag + lag * area, 2 * spin_rate / (turning + 1e-300))
 

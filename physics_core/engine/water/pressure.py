@@ -29,10 +29,11 @@ FLOATER = record(
     sunk=REAL,  # the submerged volume × the depth of its center
     waterplane=(REAL, 6),  # the integrals of 1, x, y, xx, yy and xy
     flow=VEC,  # over the wet area
-    exposure=REAL,  # area × the speed at which the water meets it
-    drag=VEC,
-    drag_torque=VEC,
-    levers=(REAL, (3, 3)),  # the exposure's second moments
+    # These four are for the faces that lead, and for those that trail.
+    exposure=(REAL, 2),  # area × the speed of the water across it
+    drag=(REAL, (2, 3)),
+    drag_torque=(REAL, (2, 3)),
+    levers=(REAL, (2, 3, 3)),  # the exposure's second moments
     deepest=REAL,
     keel=VEC,  # the middle of what is wet, by depth
     keel_weight=REAL,
@@ -159,13 +160,13 @@ def _wet(body: Record, sea: Sea, stirs: bool, a: _Corner, b: _Corner, c: _Corner
             _spill(sea, place, depth, flux)
         return
     _add(body.flow, flow * length(area))
-    if flux > 0.0:
-        body.exposure += flux
-        _add(body.drag, past * -flux)
-        _add(body.drag_torque, cross(past, arm) * flux)
-        _add(body.levers[0], arm * (arm.x * flux))
-        _add(body.levers[1], arm * (arm.y * flux))
-        _add(body.levers[2], arm * (arm.z * flux))
+    side, flux = int(flux < 0.0), abs(flux)
+    body.exposure[side] += flux
+    _add(body.drag[side], past * -flux)
+    _add(body.drag_torque[side], cross(past, arm) * flux)
+    _add(body.levers[side, 0], arm * (arm.x * flux))
+    _add(body.levers[side, 1], arm * (arm.y * flux))
+    _add(body.levers[side, 2], arm * (arm.z * flux))
 
 
 @inline

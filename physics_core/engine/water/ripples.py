@@ -42,23 +42,28 @@ class Ripples:
         )
         numbers = np.hypot(*np.meshgrid(*along, indexing="ij"))
         rates, half = grid.frequencies(numbers), tick / 2
-        decay = np.exp(-water.calming * rates * half)
+        self._water, self._absorbs = water, not water.reflects or water.current != (0, 0, 0)
+        self._beach = width = max(BEACH * min(water.size), grid.cell)
+        decay = np.exp(-self._calming(numbers) * rates * half)
         decay[0, 0] = 0  # the level stays as it is set
         sines = half * np.sinc(rates * half / np.pi)
         turn = np.array([np.cos(rates * half), rates**2 * sines, sines]) * decay
         self._turn = turn.astype(np.float32)
         blur = np.exp(-BLUR * (numbers * grid.cell) ** 2)
         self._fading = (grid.fading(numbers) * blur).astype(np.float32)
-        self._water = water
         self._gain = water.ripples * tick / grid.steps.prod()
 
         # Only heights are damped in place: cutting into the potential would add energy.
         kept = np.ones(grid.shape) * (grid.inside > -grid.cell)
-        if not water.reflects or water.current != (0, 0, 0):
-            width = max(BEACH * min(water.size), grid.cell)
-            rate = 3 * grid.frequencies(np.array(np.pi / width))
+        if self._absorbs:
+            rate = 2 * grid.frequencies(np.array(np.pi / width))
             kept *= np.exp(-rate * tick * (1 - grid.inside / width).clip(0, 1) ** 2)
         self._kept = kept.astype(np.float32)
+
+    def _calming(self, numbers: np.ndarray) -> np.ndarray:
+        """A wave that is too long for the beach would come back, so it dies on its way there."""
+        too_long = self._absorbs / (1 + (numbers * self._beach / np.pi) ** 4)
+        return self._water.calming + 4 * too_long / np.maximum(numbers * min(self._water.size), 4)
 
     def advance(self, swing: Swing, sources: np.ndarray) -> tuple[Swing, np.ndarray]:
         """One tick on, with `sources` in m³/s half way. Also gives each layer's pressure.
@@ -81,13 +86,16 @@ class Ripples:
         """By what share a body's own ripples stiffen its bobbing, taking it for a round one.
 
         The surface runs on beneath a hull, so the heap that a body pushes up presses back on it.
+        The imaginary part is twice the damping ratio of what they carry off for good.
         """
         drafts, water = (volumes / areas)[:, None], self._water
         widths = np.sqrt(areas / np.pi)[:, None] / drafts * _EDGES
         spectrum = -np.diff(special.j0(widths) ** 2 + special.j1(widths) ** 2)
         blur = (2 * BLUR + 1 / 6) * (_MIDDLES * water.cell / drafts) ** 2  # and the grid's own
-        gains = np.exp(-2 * _MIDDLES - blur) / (1 - _MIDDLES)
-        return water.ripples * (spectrum * gains).sum(axis=1)
+        swing = 1j + self._calming(_MIDDLES / drafts) * _MIDDLES**0.5
+        gains = np.exp(-2 * _MIDDLES - blur) * 1j * swing / (swing**2 + _MIDDLES)
+        total = water.ripples * (spectrum * gains).sum(axis=1)
+        return total if self._absorbs else total.real + 0j
 
     def carried(self, swing: Swing, cells: np.ndarray) -> Swing:
         """Downstream by whole cells."""

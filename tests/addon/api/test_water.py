@@ -139,7 +139,7 @@ def test_the_surface_plays_without_the_add_on(studio, tmp_path):
     bpy.context.scene.frame_set(1)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
     code = (
-        "import bpy, os; bpy.ops.wm.open_mainfile(filepath='a.blend');"
+        "import bpy, os; bpy.ops.wm.open_mainfile(filepath=os.path.abspath('a.blend'));"
         "bpy.context.scene.frame_set(20); graph = bpy.context.evaluated_depsgraph_get();"
         "mesh = bpy.data.objects['Water'].evaluated_get(graph).data;"
         "open('top', 'w').write(str(max(v.co.z for v in mesh.vertices))); os._exit(0)"
@@ -211,3 +211,12 @@ def test_bad_water_is_named_and_nothing_is_baked(studio):
     refused("no faces")
     ob.scale.x = 0
     refused("scale")
+
+
+def test_in_the_sample_the_post_topples_the_stone_sinks_and_the_cargo_stays_aboard(played):
+    last = played("afloat")[-1]
+    level = last["Water"].translation.z
+    assert abs(last["Post"][2][2]) < 0.1
+    assert last["Stone"].translation.z < level - 0.9
+    assert last["Cargo"].translation.z > level + 0.3
+    assert {"Ball", "Stone"} <= set(api.events().where("splash").texts("body_b"))

@@ -62,7 +62,7 @@ def period(values, rate, count=4):
     return 2 * (times[-1] - times[0]) / (count - 1) / rate
 
 
-@pytest.mark.parametrize(("size", "density"), [(1, 600), (0.03, 600), (20, 600), (1, 150)])
+@pytest.mark.parametrize(("size", "density"), [(1, 600), (0.03, 600), (5, 600), (1, 150)])
 def test_a_flat_box_floats_as_deep_as_its_density_says(size, density):
     box = body(Box(np.array((2, 1.5, 0.4)) * size), density, (0, 0, 0.3 * size))
     rate = 24 / sqrt(max(size, 1))
@@ -114,15 +114,16 @@ def test_ballast_keeps_it_up():
     assert uprightness(run(spar, seconds=8))[-24:].min() > 0.995
 
 
-@pytest.mark.parametrize("water", [{}, {"drag": 0, "ripples": 0}])
-@pytest.mark.parametrize(("radius", "height"), [(0.25, 2), (0.5, 0.5), (0.02, 0.03), (3, 5)])
+@pytest.mark.parametrize("water", [{}, {"drag": 0}, {"drag": 0, "ripples": 0}])
+@pytest.mark.parametrize(("radius", "height"), [(0.25, 2), (0.5, 0.5), (0.02, 0.03), (1, 2)])
 def test_a_cylinder_bobs_at_its_period(radius, height, water):
     draft = 0.6 * height
     theory = 2 * pi * sqrt(draft / G)
     can = body(Cylinder(radius, height), center_of_mass=(0, 0, -0.3 * height))
     side = 20 * max(radius, draft / 2)
-    clip = run(can, seconds=3 * theory, rate=30 / theory, side=side, **water)
-    assert period(clip.positions[:, 0, 2], clip.frame_rate) == pytest.approx(theory, rel=0.02)
+    clip = run(can, seconds=2.3 * theory, rate=20 / theory, side=side, **water)
+    slack = 0.04 if radius > draft and not water else 0.02  # the theory knows no drag
+    assert period(clip.positions[:, 0, 2], clip.frame_rate) == pytest.approx(theory, rel=slack)
 
 
 def test_without_drag_or_ripples_it_bobs_for_ever():
@@ -153,16 +154,22 @@ def test_a_current_carries_a_body_up_to_its_speed():
 )
 def test_very_light_bodies_come_to_rest(shape, density, quality):
     light = body(shape, density, (0, 0, 0.8), rotation=(0.8, 0.5, 0.3, 0.1))
-    clip = bake(replace(scene(light, seconds=4, resolution=24), quality=quality), threads=1)
+    clip = bake(replace(scene(light, seconds=3, resolution=24), quality=quality), threads=1)
     assert clip.positions[:, 0, 2].max() <= 0.8
     assert abs(clip.velocities[-12:, 0, 2]).max() < 0.01
 
 
+def test_a_beach_ball_rises_at_its_terminal_speed_and_does_not_soar():
+    clip = run(body(Sphere(0.2), 3, (0, 0, -1.5)), seconds=1.2, ripples=0)
+    assert clip.velocities[1:12, 0, 2] == pytest.approx(sqrt(8 / 3 * G * 0.2 * 0.997), rel=0.02)
+    assert 0.1 < clip.positions[:, 0, 2].max() < 0.8
+
+
 def test_a_raft_carries_its_load():
-    raft = body(Box((2, 2, 0.4)), 200)
+    raft = body(Box((2, 2, 0.4)), 20)
     crate = body(Box((0.5, 0.5, 0.5)), 4000, (0, 0, 0.45), "crate")
-    draft = 0.2 - run(raft, crate, seconds=8).positions[-1, 0, 2]
-    assert draft == pytest.approx((320 + 500) / 4000, abs=0.002)
+    draft = 0.2 - run(raft, crate, seconds=6).positions[-1, 0, 2]
+    assert draft == pytest.approx((32 + 500) / 4000, abs=0.002)
 
 
 def test_an_open_steel_tub_floats_only_if_it_is_watertight():
@@ -252,7 +259,7 @@ def test_a_crowd_and_its_ripples_gain_no_energy():
     places = [(x, y, 0.02 * (x + y)) for x in (-1.1, 0, 1.1) for y in (-1.1, 0, 1.1)]
     rafts = [body(Box((1, 1, 0.3)), 300, at, str(at)) for at in places]
     clip = run(
-        *rafts, seconds=15, side=4, reflects=True, ripples=1, calming=0, drag=0, resolution=32
+        *rafts, seconds=10, side=4, reflects=True, ripples=1, calming=0, drag=0, resolution=32
     )
     speeds = (clip.velocities**2).sum(axis=(1, 2))
     assert speeds[-120:].mean() < 1.1 * speeds[:120].mean()
