@@ -18,6 +18,7 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator_menu_enum("kiln.add_softs", "type")
         layout.operator_menu_enum("kiln.add_force", "type")
         layout.operator("kiln.add_trigger")
+        layout.operator("kiln.add_water")
         layout.menu("KILN_MT_ragdoll")
         layout.operator("kiln.add_parts")
         layout.operator("kiln.add_ground")
