@@ -8,7 +8,7 @@ import numpy as np
 
 from ...physics_core.errors import KilnError, naming
 from ..properties.objects import role_of
-from ..properties.tools import DIRECTIONS
+from ..properties.tools import DIRECTIONS, uses
 from ..read import transforms
 from ..read.animation import own_action, slot_curves
 from ..read.cast import body_of
@@ -86,13 +86,14 @@ def add_vehicle(
 def add_mover(
     ob: bpy.types.Object, target: bpy.types.Object | None = None, *, scene: Scene | None = None
 ) -> bpy.types.Object:
-    """Makes it a dynamic capsule that walks. Returns its target: a new Empty, if none is given.
+    """Makes it a dynamic capsule that walks. Returns its target: a new Empty, if it has none.
 
     An armature, or an Empty over meshes, gets a new parent that is the capsule.
     """
     scene, (ob,) = scene or bpy.context.scene, editable([ob])
     if role_of(ob) == "NONE":
-        (ob,) = editable([ob.find_armature() or ob])
+        capsule = next((each for each in lineage(ob) if uses(each, "mover")), None)
+        (ob,) = editable([capsule or ob.find_armature() or ob])
     _check_roles([ob])
     is_rig = ob.type in ("ARMATURE", "EMPTY") and role_of(ob) == "NONE"
     meshes = editable(_meshes_of(ob, scene)) if is_rig else []
@@ -112,7 +113,7 @@ def add_mover(
         settings = ob.kiln.mover
         if settings.forward[-1] == ob.kiln.collider.axis:
             settings.forward = nearest_direction(ob, (0, -1, 0))
-        target = target or _new_target(ob, scene)
+        target = target or settings.target or _new_target(ob, scene)
     settings.enabled, settings.target = True, target
     return target
 

@@ -247,6 +247,7 @@ def test_a_rig_rides_in_a_capsule_of_its_height(studio):
     capsule = bpy.context.object
     shape = studio.body(capsule.name).shape
     assert (shape.radius, shape.height) == pytest.approx((0.3, 1.2), abs=1e-5)
+    assert api.add_mover(rig) == capsule.kiln.mover.target and rig.parent == capsule
     capsule.kiln.mover.target.location.y = -2
     api.bake(threads=1)
     for ob in rig, skin:
