@@ -14,14 +14,15 @@ from ..native.algebra import (
     Quat,
     Record,
     Vec3,
+    axes_of,
     conjugate,
+    cross,
     dot,
     each_abs,
     length,
     put,
     quat,
     rotate,
-    turned_extent,
     unit,
     vec,
 )
@@ -68,13 +69,68 @@ def _outward(part: Record, edges: np.ndarray, point: Vec3) -> Vec3:
     return unit(out + Vec3(1e-30, 0.0, 1e-30))
 
 
+@inline
+def _corners(leaf: Record, shapes: Shapes, time: float) -> tuple[Vec3, Vec3, Vec3]:
+    ids, vertices = shapes.facets[leaf.triangle].corners, shapes.vertices
+    a, b, c = vertices[ids[0]], vertices[ids[1]], vertices[ids[2]]
+    return (
+        vec(a.position) + vec(a.velocity) * time,
+        vec(b.position) + vec(b.velocity) * time,
+        vec(c.position) + vec(c.velocity) * time,
+    )
+
+
+@inline
+def _measure_to_facet(bump: Record, own: Vec3, leaf: Record, shapes: Shapes, time: float) -> float:
+    a, b, c = _corners(leaf, shapes, time)
+    shares, velocity = nearest_on_triangle(own, a, b, c), ZERO
+    for k in range(3):
+        velocity += (
+            vec(shapes.vertices[shapes.facets[leaf.triangle].corners[k]].velocity) * shares[k]
+        )
+    way = own - a * shares.x - b * shares.y - c * shares.z
+    normal = unit(way + cross(b - a, c - a) * 1e-12)
+    if dot(normal, vec(bump.normal)) < 0.0 and min(shares.x, shares.y, shares.z) > 0.0:
+        normal = -normal  # it has crossed, and goes back the way it came
+    gap = dot(way, normal) - shapes.parts[leaf.item].radius
+    put(bump.point, own - normal * gap - velocity * time)
+    put(bump.normal, normal)
+    put(bump.weights, (1.0, 0.0, 0.0))
+    put(bump.surface_velocity, velocity)
+    bump.slip = 0.0
+    return gap - bump.clearance
+
+
+@function
+def _may_bulge(
+    face: Record, particles: np.ndarray, proxy: Record, leaf: Record, shapes: Shapes
+) -> bool:
+    """Whether a part could come through a face, by more than its thickness, between its corners."""
+    part, first = shapes.parts[leaf.item], particles[face.corners[0]]
+    if part.kind != TRIANGLE:
+        return part.kind != PLANE and first.span**2 > part.radius * first.radius
+    a, b, c = _corners(leaf, shapes, 0.0)
+    normal = cross(b - a, c - a)
+    doubled = length(normal)
+    reach = length(vec(first.travel)) + first.leeway + 2.0 * first.span
+    own = _local(proxy, vec(first.position))
+    for u, v in (a, b), (b, c), (c, a):
+        if dot(cross(v - u, own - u), normal) < reach * doubled * length(v - u):
+            return True
+    return False
+
+
 @function
 def _measure(
     bump: Record, particles: np.ndarray, proxy: Record, shapes: Shapes, scratch: Record, time: float
 ) -> float:
     """Finds the normal again, from the last one if there is one, and returns the gap."""
+    leaf = shapes.nodes[bump.leaf]
+    if bump.size == 1 and shapes.parts[leaf.item].kind == TRIANGLE:
+        own = _local(proxy, vec(particles[bump.particles[0]].position))
+        return _measure_to_facet(bump, own, leaf, shapes, time)
     part, feature, edges = scratch.part, scratch.feature, shapes.edges
-    place(part, shapes, shapes.nodes[bump.leaf], ZERO, Quat(1.0, 0.0, 0.0, 0.0), time)
+    place(part, shapes, leaf, ZERO, Quat(1.0, 0.0, 0.0, 0.0), time)
     a = _local(proxy, vec(particles[bump.particles[0]].position))
     b = _local(proxy, vec(particles[bump.particles[1]].position))
     c = _local(proxy, vec(particles[bump.particles[2]].position))
@@ -146,9 +202,11 @@ def _consider(
     bump.clearance, bump.wake = first.radius - excused, 0
     put(bump.normal, ZERO)
     put(bump.surface_velocity, ZERO)
-    gap, part = _measure(bump, particles, proxy, shapes, scratch, time), scratch.part
-    if part.kind == TRIANGLE and not part.two_sided and dot(vec(bump.normal), vec(part.axis)) < 0.0:
-        return False
+    gap, leaf = _measure(bump, particles, proxy, shapes, scratch, time), shapes.nodes[bump.leaf]
+    if shapes.parts[leaf.item].kind == TRIANGLE and not shapes.parts[leaf.item].two_sided:
+        a, b, c = _corners(leaf, shapes, time)
+        if dot(vec(bump.normal), cross(b - a, c - a)) < 0.0:
+            return False
     normal = rotate(quat(proxy.rotation), vec(bump.normal))
     speed = dot(velocity_at(proxy, vec(first.position) - vec(proxy.position)), normal)
     speed += dot(vec(bump.surface_velocity), vec(bump.normal))
@@ -160,9 +218,12 @@ def _consider(
 
 
 @inline
-def _is_near(leaf: Record, proxy: Record, lower: Vec3, upper: Vec3, reach: Vec3) -> bool:
-    middle = _local(proxy, (lower + upper) * 0.5)
-    half = turned_extent(conjugate(quat(proxy.rotation)), (upper - lower) * 0.5 + reach)
+def _is_near(leaf: Record, frame: tuple, lower: Vec3, upper: Vec3, reach: Vec3) -> bool:
+    """`frame` is where the world's axes and origin are, as the body sees them."""
+    x, y, z, origin = frame
+    middle, half = (lower + upper) * 0.5, (upper - lower) * 0.5 + reach
+    middle = origin + x * middle.x + y * middle.y + z * middle.z
+    half = each_abs(x) * half.x + each_abs(y) * half.y + each_abs(z) * half.z
     return overlaps(leaf, middle - half, middle + half)
 
 
@@ -188,6 +249,8 @@ def find_bumps(
             root = nodes[body.node]
             swing *= length(vec(root.upper) - vec(root.lower)) if body.deforms else body.radius
         reach = each_abs(vec(proxy.velocity)) * (1.3 * step) + Vec3(swing, swing, swing)
+        x, y, z = axes_of(conjugate(quat(proxy.rotation)))
+        frame = x, y, z, _local(proxy, ZERO)
         stack[0, 0], stack[0, 1] = 0, body.node
         while depth:
             depth -= 1
@@ -197,7 +260,7 @@ def find_bumps(
                 thing = surfaces.things[branch.thing]
                 if not (thing.layers & body.mask and thing.mask & body.layers):
                     continue
-            if not _is_near(node, proxy, vec(branch.lower), vec(branch.upper), reach):
+            if not _is_near(node, frame, vec(branch.lower), vec(branch.upper), reach):
                 continue
             if branch.item < 0 or node.item < 0:
                 ours, theirs = (
@@ -222,11 +285,14 @@ def find_bumps(
                 if k < 3:
                     lower, upper = swept(first)
                     if not (
-                        face.own_corners >> k & 1 and _is_near(node, proxy, lower, upper, reach)
+                        face.own_corners >> k & 1 and _is_near(node, frame, lower, upper, reach)
                     ):
                         continue
-                elif part.kind == PLANE or first.span**2 < part.radius * first.radius:
-                    continue  # it cannot bulge between the corners by much
+                else:
+                    bend = surfaces.sharpness[node.triangle] if part.kind == TRIANGLE else 0.0
+                    smooth = part.kind == TRIANGLE and bend * first.span < 3.0 * first.radius
+                    if smooth or not _may_bulge(face, particles, proxy, node, shapes):
+                        continue
                 bump = bumps[min(count, len(bumps) - 1)]
                 bump.size, bump.body, bump.leaf = 1 if k < 3 else face.size, row, j
                 for n in range(3):

@@ -24,6 +24,8 @@ from ..native.algebra import (
 from ..native.jit import inline, kernel
 from ..native.lanes import anywhere, gather, load, scatter_add, select, store
 
+BUNCHED = 0.15  # past this compression cloth is stiff again, so that no triangle collapses
+
 
 @inline
 def corner(particles: np.ndarray, indices: np.ndarray) -> Vec3:
@@ -97,6 +99,11 @@ def pull_ropes(
         scatter_add(segments, "torque", elbow.corners[1], -torque)
 
 
+@inline
+def _stress(strain: Real, pull: Real, shove: Real) -> Real:
+    return strain * shove + (max(strain, 0.0) + min(strain + BUNCHED, 0.0)) * (pull - shove)
+
+
 @kernel
 def pull_membranes(membranes: np.ndarray, particles: np.ndarray, fade: float) -> None:
     """Stress follows each principal stretch, and far more weakly where that is a compression."""
@@ -117,8 +124,7 @@ def pull_membranes(membranes: np.ndarray, particles: np.ndarray, fade: float) ->
         mean, half = (strain.x + strain.y) * 0.5, (strain.x - strain.y) * 0.5
         spread = math.sqrt(half * half + strain.z * strain.z + 1e-30)
         pull, shove = load(membrane.stiffness), load(membrane.compression)
-        most = (mean + spread) * select(mean + spread > 0.0, pull, shove)
-        least = (mean - spread) * select(mean - spread > 0.0, pull, shove)
+        most, least = _stress(mean + spread, pull, shove), _stress(mean - spread, pull, shove)
         shrink = 0.5 / (max(area, 0.2) * spread)
         even, uneven = (most + least) * spread * shrink, (most - least) * shrink
         xx, yy, xy = even + uneven * half, even - uneven * half, uneven * strain.z
@@ -134,7 +140,7 @@ def pull_membranes(membranes: np.ndarray, particles: np.ndarray, fade: float) ->
 
 
 @kernel
-def pull_hinges(hinges: np.ndarray, particles: np.ndarray) -> None:
+def pull_hinges(hinges: np.ndarray, particles: np.ndarray, scale: float) -> None:
     """The weighted sum of the corners is as long as the angle, and zero when they are flat."""
     for hinge in hinges:
         origin = corner(particles, hinge.corners[0])
@@ -146,7 +152,7 @@ def pull_hinges(hinges: np.ndarray, particles: np.ndarray) -> None:
         of_left, of_right = load(hinge.rest)
         if anywhere(of_left * of_left > 0.0):
             bend -= cross(edge, left * of_left - right * of_right)
-        force = bend * -load(hinge.stiffness)
+        force = bend * (load(hinge.stiffness) * -scale)
         push(particles, hinge.corners[0], force * w0)
         push(particles, hinge.corners[1], force * w1)
         push(particles, hinge.corners[2], force * w2)

@@ -20,8 +20,8 @@ from ..native.algebra import (
 )
 from ..native.jit import inline, kernel
 
-LEEWAY = 0.2  # of a particle's span
-SWERVE = 0.1  # of its travel
+LEEWAY = 0.04  # of a particle's span
+SWERVE = 0.35  # of its travel
 SKIN_FRICTION = 0.02  # the drag along a surface, over that against it
 
 
@@ -44,16 +44,34 @@ def pace(particles: np.ndarray) -> float:
 
 
 @kernel
-def plan(particles: np.ndarray, faces: np.ndarray, branches: np.ndarray, step: float) -> None:
-    for particle in particles:
+def plan(
+    particles: np.ndarray, faces: np.ndarray, branches: np.ndarray, fans: np.ndarray, step: float
+) -> None:
+    """`fans` get the bounds of the normals round each particle, now and at the end of the step.
+
+    A face's own normal would not do: it answers for corners and edges that its neighbors share.
+    """
+    for i in range(len(particles)):
+        particle = particles[i]
+        put(fans[i], (2.0, 2.0, 2.0, -2.0, -2.0, -2.0))
         travel = vec(particle.velocity) * step
         put(particle.start, vec(particle.position))
         put(particle.travel, travel)
         particle.leeway = LEEWAY * particle.span + SWERVE * length(travel)
-    for i in range(len(branches) - 1, -1, -1):
-        branch = branches[i]
+    for face in faces:
+        a, b, c = particles[face.corners[0]], particles[face.corners[1]], particles[face.corners[2]]
+        edge, other = vec(b.start) - vec(a.start), vec(c.start) - vec(a.start)
+        normal = unit(cross(edge, other) if face.size == 3 else edge)
+        edge, other = edge + vec(b.travel) - vec(a.travel), other + vec(c.travel) - vec(a.travel)
+        later = unit(cross(edge, other) if face.size == 3 else edge)
+        for k in range(3):
+            fan = fans[face.corners[k]]
+            put(fan, each_min(vec(fan), each_min(normal, later)))
+            put(fan[3:], each_max(vec(fan[3:]), each_max(normal, later)))
+    for at in range(len(branches) - 1, -1, -1):
+        branch = branches[at]
         if branch.item < 0:
-            left = branches[i + 1]
+            left = branches[at + 1]
             right = branches[left.end]
             put(branch.lower, each_min(vec(left.lower), vec(right.lower)))
             put(branch.upper, each_max(vec(left.upper), vec(right.upper)))
@@ -65,13 +83,10 @@ def plan(particles: np.ndarray, faces: np.ndarray, branches: np.ndarray, step: f
         (low_a, high_a), (low_b, high_b), (low_c, high_c) = swept(a), swept(b), swept(c)
         put(branch.lower, each_min(low_a, each_min(low_b, low_c)))
         put(branch.upper, each_max(high_a, each_max(high_b, high_c)))
-        edge = vec(b.start) - vec(a.start)
-        normal = unit(cross(edge, vec(c.start) - vec(a.start)) if face.size == 3 else edge)
-        edge += vec(b.travel) - vec(a.travel)
-        other = vec(c.start) + vec(c.travel) - vec(a.start) - vec(a.travel)
-        later = unit(cross(edge, other) if face.size == 3 else edge)
-        put(branch.normal_lower, each_min(normal, later))
-        put(branch.normal_upper, each_max(normal, later))
+        i, j, k = face.corners[0], face.corners[1], face.corners[2]
+        put(branch.normal_lower, each_min(vec(fans[i]), each_min(vec(fans[j]), vec(fans[k]))))
+        highs = vec(fans[i, 3:]), vec(fans[j, 3:]), vec(fans[k, 3:])
+        put(branch.normal_upper, each_max(highs[0], each_max(highs[1], highs[2])))
 
 
 @kernel

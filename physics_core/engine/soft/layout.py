@@ -162,3 +162,4 @@ class Surfaces(NamedTuple):
     things: np.ndarray
     frictions: np.ndarray  # [thing, material, 2]; the things themselves follow the materials
     meets: np.ndarray  # [thing, thing]
+    sharpness: np.ndarray  # of each of the bodies' facets: the most that the mesh bends round it

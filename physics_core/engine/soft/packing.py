@@ -5,11 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import KilnError
+from ...geometry.sampling import unit
+from ...geometry.topology import area_vectors, neighbors
 from ...model import Material, Model
 from ...model.materials import COMBINE_RULES
 from ...model.softs import MAX_PARTICLES, Soft
+from ..layout import Shapes
 from ..native.lanes import WIDTH
 from ..native.records import aligned
+from ..setting import Setting
 from . import layout
 from .charts import branches_of, share_out
 from .layout import Elements, Surfaces
@@ -132,9 +136,9 @@ def _spans(piece: Piece) -> np.ndarray:
 def pack_surfaces(
     things: list[Thing],
     points: np.ndarray,
-    materials: tuple[Material, ...],
-    layers: tuple[str, ...],
+    setting: Setting,
 ) -> Surfaces:
+    materials, layers = setting.materials, setting.model.layers
     faces, table = np.zeros(things[-1].faces.stop, layout.FACE), np.zeros(len(things), layout.THING)
     for index, thing in enumerate(things):
         soft, piece, own = thing.soft, thing.piece, faces[thing.faces]
@@ -152,9 +156,25 @@ def pack_surfaces(
     heeds = table["mask"][:, None] & table["layers"] != 0
     meets = heeds & heeds.T
     np.fill_diagonal(meets, [thing.soft.self_collision for thing in things])
+    span = max(float(np.median(_spans(thing.piece))) for thing in things)
     own_materials = [thing.soft.material for thing in things]
     frictions = _frictions(own_materials, [*materials, *own_materials])
-    return Surfaces(faces, branches_of(points, faces), table, frictions, meets)
+    return Surfaces(
+        faces, branches_of(points, faces), table, frictions, meets, _sharpness(setting.shapes, span)
+    )
+
+
+def _sharpness(shapes: Shapes, span: float) -> np.ndarray:
+    """In radians over a `span`, about. A mesh that deforms is taken as it starts."""
+    if not len(corners := shapes.facets["corners"]):
+        return np.zeros(0)
+    points = shapes.vertices["position"][corners]
+    normals, across = unit(area_vectors(points)), neighbors(corners)
+    sizes = np.ptp(points, axis=1).max(axis=1).clip(1e-12)
+    bends = np.linalg.norm(normals[across] - normals[:, None], axis=2)
+    at_vertices = np.zeros(len(shapes.vertices))
+    np.maximum.at(at_vertices, corners, np.where(across < 0, np.pi, bends))
+    return at_vertices[corners].max(axis=1) * np.maximum(1, span / sizes)
 
 
 def layer_bits(names: tuple[str, ...] | None, layers: tuple[str, ...]) -> int:

@@ -18,6 +18,7 @@ COSTS = {"links": 4, "elbows": 2, "cells": 10, "bonds": 2}
 HALF_LIFE = 0.5  # seconds, of the memory of a load
 HYSTERESIS = 0.7
 HEADROOM = 1.15
+NOTICEABLE = 0.01  # strain
 SLIVERS = 0.05  # the share of a batch that may be too stiff for the rate that suits the rest
 
 
@@ -68,6 +69,11 @@ class Rates:
         spare = min(SPARE_RATE, SPARE_WORK / cost) * self.effort
         exact = max((group.enough for group in self._groups if not group.allowed), default=0.0)
         self.least = min(max(least, spare, exact), self._most)
+        # Contacts that bear a body's weight, or a soft body's, need every substep.
+        hinges = max((g.enough for g in self._groups if g.kind == "hinges"), default=0.0)
+        laden = any(body.ever_dynamic for body in model.bodies)
+        laden |= any(group.kind == "bonds" for group in self._groups)
+        self._beat_rate = math.inf if laden else max(LEAST_RATE * self.effort, hinges, spare / 2)
 
     def softened(self) -> dict[int, float]:
         """The things that cannot be as stiff as they should, with the share that they keep."""
@@ -79,13 +85,21 @@ class Rates:
         count = min(max(wanted, self.least), self._most) * self._tick
         if HYSTERESIS * now < count <= now:
             return now
-        return math.ceil(min(count * HEADROOM, self._most * self._tick) if now else count)
+        count = math.ceil(min(count * HEADROOM, self._most * self._tick) if now else count)
+        beats = self.beats(count)
+        return beats * math.ceil(count / beats)
+
+    def beats(self, count: int) -> int:
+        """In a tick of so many substeps: see `stepping.run`."""
+        fewest = self._beat_rate * self._tick
+        return math.ceil(fewest) if count > 1.5 * fewest else count
 
     def stiffen(self, elements: Elements, count: int) -> None:
         """Keeps each stress as it is, or a stiffer element would fling its load away."""
         for group in self._groups:
             bundles = getattr(elements, group.kind)[group.rows]
-            stiffness = np.minimum(group.stiffness, group.limit * (count / self._tick) ** 2)
+            rate = (self.beats(count) if group.kind == "hinges" else count) / self._tick
+            stiffness = np.minimum(group.stiffness, group.limit * rate**2)
             if group.kind not in ("hinges", "bonds"):
                 kept = (bundles["stiffness"] / stiffness.clip(1e-300))[:, None]
                 if group.compression is not None:
@@ -109,7 +123,7 @@ class Rates:
             added = (strains * (1 - stiffness / group.stiffness.clip(1e-300))).ravel()
             error = group.lasting * (loads * added).sum() / (loads.sum() + 1e-300)
             wanted = max(wanted, min(rate * math.sqrt(error / group.allowed), group.enough))
-            if rate >= self._most and error > 5 * group.allowed:
+            if rate >= self._most and error > max(2.5 * group.allowed, NOTICEABLE):
                 excesses[group.thing] = max(excesses[group.thing], error)
         return min(wanted, self._most)
 

@@ -60,36 +60,42 @@ def run(
     scratches: np.ndarray,
     active: np.ndarray,
     start: float,
-    substep: float,
+    beat: float,
+    substeps: int,
     fewest: int,
     most: int,
 ) -> int:
-    """One step, from `start` into the tick. Returns how many substeps its contacts held for."""
+    """One step, from `start` into the tick. Returns how many beats its contacts held for.
+
+    Contacts and the bending of cloth are solved once a beat, which is that many substeps.
+    """
+    substep = beat / substeps
     count, fade, done = 0, min(substep / FADE_TIME, 1.0), 0
     for pin in pins:
         proxies[pin.proxy].active = True
     for row in range(len(proxies)):
         if proxies[row].active:
             active[count], count = row, count + 1
-    while done < most:
-        pull_springs(elements.springs, particles, fade)
-        pull_ropes(elements.links, elements.elbows, particles, segments, fade)
-        pull_membranes(elements.membranes, particles, fade)
-        pull_hinges(elements.hinges, particles)
-        pull_cells(elements.cells, particles, fade)
-        pull_bonds(elements.bonds, particles)
-        speed, strayed = integrate(particles, segments, substep, done / most)
-        for k in range(count):
-            move_proxy(proxies[active[k]], substep, substep)
+    speed, strayed = 0.0, False
+    while done < most and not (strayed and done >= fewest):
+        pull_hinges(elements.hinges, particles, float(substeps))
+        for k in range(substeps):
+            pull_springs(elements.springs, particles, fade)
+            pull_ropes(elements.links, elements.elbows, particles, segments, fade)
+            pull_membranes(elements.membranes, particles, fade)
+            pull_cells(elements.cells, particles, fade)
+            pull_bonds(elements.bonds, particles)
+            speed, strayed = integrate(particles, segments, substep, (done + k / substeps) / most)
+            for j in range(count):
+                move_proxy(proxies[active[j]], substep, substep)
+            time = start + done * beat + (k + 1) * substep
+            hold(pins, clamps, particles, segments, proxies, time, substep)
         done += 1
-        time, stride = start + done * substep, (speed + SPURT) * substep
-        hold(pins, clamps, particles, segments, proxies, time, substep)
-        solve_touches(touches, particles, done, substep, 2.0 * stride)
-        solve_bumps(bumps, particles, proxies, shapes, scratches, time, done, substep, stride)
-        if strayed and done >= fewest:
-            break
+        time, stride = start + done * beat, (speed + SPURT) * beat
+        solve_touches(touches, particles, done, beat, 1.5 * stride)
+        solve_bumps(bumps, particles, proxies, shapes, scratches, time, done, beat, stride)
     for proxy in proxies:
         if not proxy.active:
-            move_proxy(proxy, done * substep, substep)
+            move_proxy(proxy, done * beat, substep)
         proxy.active = False
     return done

@@ -15,12 +15,12 @@ from ...model.softs import SIDE, Cloth
 from ..animation import Animation
 from ..forces.actor import Actor
 from ..forces.loads import Loads
-from ..native.records import aligned, at_least, copied
+from ..native.records import aligned, copied
 from ..setting import Setting
 from ..state import State
 from . import layout
-from .bumps import SCRATCH, find_bumps
 from .charts import share_out
+from .contacts import Contacts
 from .faces import blow, pace, plan
 from .layout import Elements
 from .packing import Thing, pack_elements, pack_particles, pack_surfaces, things_of
@@ -29,16 +29,14 @@ from .rates import Rates
 from .stepping import run
 from .tearing import tear
 from .ties import Ties
-from .touches import find_touches
 from .weather import Weather
 
 # Ticks a second, at Normal quality. A body that is also held by contacts or joints learns of the
 # particles once a tick, so with dynamic bodies there are more, as far as their number allows.
 TICK_RATE, COUPLED_RATE, COUPLED_WORK = 95.0, 470.0, 100_000.0
-SPANS_PER_STEP = 1.5  # that the fastest particle moves before contacts are found again
+SPANS_PER_STEP = 2.2  # that the fastest particle moves before contacts are found again
 MAX_STEP_RATE = 500.0
 EASE_RATE = 10.0  # a second: how fast an overlap that was there at the start is undone
-MAX_CONTACTS = 4_000_000
 
 
 def tick_rate(model: Model) -> float:
@@ -75,7 +73,7 @@ class _Skin:
 
 
 class Softs:
-    def __init__(self, setting: Setting, animation: Animation, state: State) -> None:
+    def __init__(self, setting: Setting, animation: Animation, state: State, threads: int) -> None:
         model, self._setting, self._animation = setting.model, setting, animation
         things = self._things = things_of(model)
         self._ties, self._weather = Ties(things, setting, state.bodies), Weather(things, setting)
@@ -83,7 +81,7 @@ class Softs:
         particles, segments = pack_particles(things)
         pins = self._ties.pins
         particles["give"][pins["particle"][pins["frequency"] == 0]] = 0
-        self._surfaces = pack_surfaces(things, particles["rest"], setting.materials, model.layers)
+        self._surfaces = pack_surfaces(things, particles["rest"], setting)
         state.memory["soft"] = SoftState(
             particles,
             segments,
@@ -93,8 +91,8 @@ class Softs:
             tuple([] for _ in things),
             np.zeros(len(things)),
         )
-        self._touches, self._bumps = aligned(1024, layout.TOUCH), aligned(1024, layout.BUMP)
-        self._scratch, self._stack = aligned(1, SCRATCH), np.zeros((1024, 2), np.int32)
+        self._contacts = Contacts(things, setting.shapes, threads)
+        self._fans = np.zeros((len(particles), 6))
         self._active = np.zeros(self._ties.proxy_count, np.int32)
         self.skins: list[Any] = [skin for thing in things for skin in _skins(thing)]
 
@@ -116,22 +114,23 @@ class Softs:
             soft.substeps = count
 
         pulls, airs = self._weather.of_tick(particles, soft.faces, loads, acting)
-        substep, done = tick / count, 0
-        fewest = math.ceil(count / (tick * MAX_STEP_RATE * self._rates.effort))
-        while done < count:
-            if not math.isfinite(spans := pace(particles) * (count - done) * substep):
+        beats, done = self._rates.beats(count), 0
+        beat = tick / beats
+        least = math.ceil(1 / (beat * MAX_STEP_RATE * self._rates.effort))
+        while done < beats:
+            if not math.isfinite(spans := pace(particles) * (beats - done) * beat):
                 self._refuse(particles)
-            most = math.ceil((count - done) / max(math.ceil(spans / SPANS_PER_STEP), 1))
-            most = min(max(most, fewest), count - done)
-            plan(particles, soft.faces, surfaces.branches, most * substep)
-            blow(particles, soft.faces, pulls, airs, most * substep)
+            most = math.ceil((beats - done) / max(math.ceil(spans / SPANS_PER_STEP), 1))
+            most = min(max(most, least), beats - done)
+            time, step = done * beat, most * beat
+            plan(particles, soft.faces, surfaces.branches, self._fans, step)
+            blow(particles, soft.faces, pulls, airs, step)
             done += run(
                 *(particles, soft.segments, soft.elements, self._ties.pins, self._ties.clamps),
                 proxies,
-                self._find_touches(particles, surfaces),
-                self._find_bumps(soft, surfaces, state.bodies, done * substep, most * substep),
-                *(self._setting.shapes, self._scratch, self._active),
-                *(done * substep, substep, fewest, most),
+                *self._contacts.find(particles, surfaces, state.bodies, proxies, time, step),
+                *(self._setting.shapes, self._contacts.scratch, self._active),
+                *(time, beat, count // beats, max(least, most // 2), most),
             )
 
         soft.wanted_rate = self._rates.judge(soft.elements, count, soft.wanted_rate, soft.excesses)
@@ -139,42 +138,11 @@ class Softs:
         loads.forces += proxies["impulse"][: len(state.bodies)] / tick
         loads.torques += proxies["angular_impulse"][: len(state.bodies)] / tick
 
-    def _find_touches(self, particles: np.ndarray, surfaces: layout.Surfaces) -> np.ndarray:
-        while True:
-            count = find_touches(particles, surfaces, self._touches, self._stack)
-            if count < len(self._touches):
-                return self._touches[:count]
-            self._touches = self._grown(self._touches, count)
-
-    def _find_bumps(
-        self,
-        soft: SoftState,
-        surfaces: layout.Surfaces,
-        bodies: np.ndarray,
-        time: float,
-        step: float,
-    ) -> np.ndarray:
-        given = soft.particles, surfaces, bodies, soft.proxies, self._setting.shapes
-        while (count := find_bumps(*given, self._bumps, self._scratch, time, step)) >= len(
-            self._bumps
-        ):
-            self._bumps = self._grown(self._bumps, count)
-        return self._bumps[:count]
-
-    def _grown(self, contacts: np.ndarray, count: int) -> np.ndarray:
-        if count > MAX_CONTACTS:
-            largest = max(self._things, key=lambda thing: len(thing.piece.faces)).soft.id
-            raise KilnError(
-                f'Soft things have over {MAX_CONTACTS:,} contacts at once; make "{largest}" coarser'
-                " or thinner, switch off its self-collision, or give it simpler bodies to meet"
-            )
-        return at_least(count + 1, contacts)
-
     def _excuse(self, soft: SoftState, bodies: np.ndarray) -> None:
         """What starts in a body eases out of it, or stays there if it is tied to that body."""
         particles = soft.particles
-        plan(particles, soft.faces, self._surfaces.branches, 0.0)
-        bumps = self._find_bumps(soft, self._surfaces, bodies, 0.0, 0.0)
+        plan(particles, soft.faces, self._surfaces.branches, self._fans, 0.0)
+        bumps = self._contacts.find(particles, self._surfaces, bodies, soft.proxies, 0.0, 0.0)[1]
         proxies, ids = soft.proxies[bumps["body"]], bumps["particles"]
         own = (particles["position"][ids] * bumps["weights"][..., None]).sum(axis=1)
         back = quaternions.conjugate(proxies["rotation"])

@@ -22,8 +22,9 @@ from ..native.jit import function, inline, kernel
 from .layout import Surfaces
 from .proxies import shift
 
-FLAT = 1.0  # a patch whose normals' bounds have a shorter diagonal cannot touch itself
+FLAT = 2.0  # a patch whose normals' bounds have a smaller diagonal² cannot touch itself
 REST_SHARE = 0.6  # features may always come as near as this share of their distance at rest
+SHARES, TASK_SIZE = 2, 128  # a task is a pair of branches of at most this many
 MAX_PARTING = 2.0  # m/s: an overlap that was missed is undone no faster
 
 
@@ -99,8 +100,10 @@ def _consider(touch: Record, particles: np.ndarray, ids: tuple, split: np.int64)
     gap -= max(a.leeway, b.leeway) + max(c.leeway, d.leeway)
     if gap > a.radius + d.radius or distance == 0.0:
         return False
-    _, rest = _nearest(split, vec(a.rest), vec(b.rest), vec(c.rest), vec(d.rest))
-    touch.clearance = min(a.radius + d.radius, REST_SHARE * length(rest))
+    touch.clearance, rest = a.radius + d.radius, vec(a.rest) - vec(d.rest)
+    if dot(rest, rest) < (2.0 * (a.span + d.span + touch.clearance)) ** 2:
+        _, rest = _nearest(split, vec(a.rest), vec(b.rest), vec(c.rest), vec(d.rest))
+        touch.clearance = min(touch.clearance, REST_SHARE * length(rest))
     if gap > touch.clearance or touch.clearance < 0.02 * (a.radius + d.radius):
         return False
     put(touch.normal, normal)
@@ -164,15 +167,26 @@ def _is_one_flat_patch(a: Record, b: Record) -> bool:
 
 @kernel
 def find_touches(
-    particles: np.ndarray, surfaces: Surfaces, touches: np.ndarray, stack: np.ndarray
+    particles: np.ndarray, surfaces: Surfaces, touches: np.ndarray, stack: np.ndarray, share: int
 ) -> int:
-    """Returns their number. Unless that is less than the room for them, call it with more."""
+    """Returns their number. Unless that is less than the room for them, call it with more.
+
+    It finds one of SHARES shares of them, so that threads can find the others.
+    """
     branches, faces, count, depth = surfaces.branches, surfaces.faces, np.int64(0), 1
     stack[0, 0] = stack[0, 1] = 0
+    task, task_depth = 0, -1
     while depth:
         depth -= 1
         i, j = stack[depth, 0], stack[depth, 1]
         a, b = branches[i], branches[j]
+        if depth < task_depth:
+            task_depth = -1
+        if task_depth < 0 and max(a.end - i, b.end - j) <= TASK_SIZE:
+            task += 1
+            if task % SHARES != share:
+                continue
+            task_depth = depth
         if not overlaps(a, vec(b.lower), vec(b.upper)) or _is_one_flat_patch(a, b):
             continue
         if min(a.thing, b.thing) >= 0 and not surfaces.meets[a.thing, b.thing]:

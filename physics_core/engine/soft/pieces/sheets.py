@@ -42,7 +42,7 @@ def cloth(soft: Cloth) -> Piece:
         soft.stretch * areas / (1 - soft.damping),
         STABLE * (1 - BENDING_SHARE) / np.linalg.eigvalsh(moments)[:, 1],
         {"rest": np.c_[g0, g1, g2], "compression": soft.compression * areas / (1 - soft.damping)},
-        allowance=2.5,
+        allowance=10.0,
     )
 
     slots, spares = _slots(triangles, notes), len(points) * (soft.strength is not None)
