@@ -9,7 +9,6 @@ from mathutils import Matrix, Vector
 
 from ...physics_core import worker
 from ...physics_core.errors import KilnError
-from ...physics_core.fitting import batch
 from ...physics_core.model import Child, Hull, Mesh
 from ...physics_core.model.surfaces import surface
 from ..properties.fields import AXES
@@ -30,12 +29,12 @@ def measure(objects: Objects, *, scene: Scene | None = None) -> list[Any]:
     return Measuring(objects, False, scene or bpy.context.scene).finish()
 
 
-class Measuring:
+class Measuring(worker.Deferred):
     """As `Fitting`. With `heat`, `maps` ends up holding each fit's state and heat map."""
 
     def __init__(self, objects: Objects, heat: bool, scene: Scene) -> None:
-        self._heat, self._tasks, self._fits = heat, [], []
-        self._job: worker.Job | None = None
+        self._tasks, self._fits = list[tuple](), list[tuple]()
+        super().__init__("measure", self._tasks, heat)
         self.maps: dict[tuple[int, str], tuple[str, np.ndarray, np.ndarray]] = {}
         with reading(scene, found := fitted(objects, scene)) as reader:
             for ob in found:
@@ -44,15 +43,8 @@ class Measuring:
                     self._tasks.append((mesh, reader.colliders(ob, reader.parts(ob, each))))
                     self._fits.append((ob.session_uid, each.name, reader.state(ob, each)))
 
-    def start(self) -> worker.Job:
-        self._job = worker.start("measure", self._tasks, self._heat)
-        return self._job
-
     def finish(self) -> list[Any]:
-        if self._job:
-            outcomes = self._job.result()
-        else:
-            outcomes = batch.measure_all(self._tasks, self._heat, lambda text, share: None)
+        outcomes = self._result()
         objects, fits = {ob.session_uid: ob for ob in bpy.data.objects}, []
         for (owner, uid, state), outcome in zip(self._fits, outcomes, strict=True):
             if owner in objects and (each := objects[owner].kiln.fits.get(uid)):

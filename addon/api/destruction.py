@@ -8,7 +8,7 @@ from bpy.types import Material, Object
 
 from ...physics_core import worker
 from ...physics_core.errors import KilnError, naming
-from ...physics_core.fitting.fracture import Pattern, fracture_all
+from ...physics_core.fitting.fracture import Pattern
 from ...physics_core.model.values import positive
 from ..properties.glue import PATTERNS
 from ..properties.objects import role_of
@@ -113,7 +113,7 @@ class _Order:
     materials: list[int | None]
 
 
-class Fracturing:
+class Fracturing(worker.Deferred):
     """Meshes that have been read. The scene changes only in `finish`."""
 
     def __init__(
@@ -125,7 +125,7 @@ class Fracturing:
             raise KilnError("None of these objects has a mesh to fracture; select one that does")
         self._scene, self._inside = scene.session_uid, inside and inside.session_uid
         self._orders, self._tasks = list[_Order](), list[tuple]()
-        self._job: worker.Job | None = None
+        super().__init__("fracture", self._tasks)
         with setup_shown(scene), staged(scene, meshes, scene.frame_start) as stage:
             for ob, matrix in zip(meshes, stage.matrices(meshes), strict=True):
                 with naming(subject(ob)):
@@ -148,25 +148,8 @@ class Fracturing:
             (ob.name_full, geometry.vertices @ stretch.T, geometry.triangles, pattern)
         )
 
-    def start(self) -> "Fracturing":
-        """Hands the cutting to the worker. Without this, `finish` does it here."""
-        self._job = worker.start("fracture", self._tasks)
-        return self
-
-    @property
-    def done(self) -> bool:
-        return self._job is None or self._job.done
-
-    @property
-    def progress(self) -> tuple[str, float]:
-        return self._job.progress if self._job else ("Fracturing", 0.0)
-
-    def cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
-
     def finish(self) -> list[Object]:
-        results = self._job.result() if self._job else fracture_all(self._tasks, lambda *_: None)
+        results = self._result()
         scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
         if scene is None:
             raise KilnError("The scene was closed meanwhile, so nothing was fractured")

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import bpy
 import numpy as np
@@ -108,14 +108,14 @@ class _Order:
     task: int  # objects that share a mesh and a scale share the work
 
 
-class Fitting:
+class Fitting(worker.Deferred):
     """Fits that have been read. The scene changes only in `finish`."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._orders = scene.session_uid, list[_Order]()
         self._tasks: list[tuple[batch.Subject, Recipe]] = []
         self._known: dict[tuple, tuple[int, list]] = {}
-        self._job: worker.Job | None = None
+        super().__init__("fit", self._tasks)
         self.seconds = 0.0
 
     def add(self, sources: list[Source], recipe: Recipe, faces: str) -> None:
@@ -131,28 +131,16 @@ class Fitting:
         entries = [(source.ob.session_uid, source.digest, source.matrix) for source in sources]
         self._orders.append(_Order(entries, material_ids, recipe, faces, task))
 
-    def start(self) -> "Fitting":
-        """Hands all but quick work to the worker. Without this, `finish` does it here."""
+    def start(self) -> Self:
+        """Quick work is left for `finish`."""
         slow = any(recipe.shape in _SLOW_SHAPES or recipe.loose_parts for _, recipe in self._tasks)
         triangles = sum(len(mesh.triangles) for mesh, _ in self._tasks)
         if slow or triangles > _QUICK_TRIANGLES or len(self._tasks) > _QUICK_OBJECTS:
-            self._job = worker.start("fit", self._tasks)
+            super().start()
         return self
 
-    @property
-    def done(self) -> bool:
-        return self._job is None or self._job.done
-
-    @property
-    def progress(self) -> tuple[str, float]:
-        return self._job.progress if self._job else ("Fitting", 0.0)
-
-    def cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
-
-    def finish(self, progress: batch.Progress = lambda text, share: None) -> list[Any]:
-        outcomes = self._job.result() if self._job else batch.fit_all(self._tasks, progress)
+    def finish(self, progress: batch.Progress | None = None) -> list[Any]:
+        outcomes = self._result(progress)
         self.seconds = sum(outcome.seconds for outcome in outcomes)
         scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
         if scene is None:
@@ -268,9 +256,8 @@ class _Writer:
         assert outcome.fit
         owner = self._objects[order.sources[0][0]]
         each = self._remember(owner, order)
-        each.tolerance = outcome.fit.tolerance or 0.0
-        if order.recipe.shape not in _SLOW_SHAPES:
-            each.tolerance = 0.0  # these shapes do not aim for it
+        aims = order.recipe.shape in _SLOW_SHAPES  # the others take no heed of a tolerance
+        each.tolerance = aims * (outcome.fit.tolerance or 0.0)
         each.missed, each.filled = outcome.missed, outcome.filled
         alive = {other.name for other in owner.kiln.fits}
         for part in self._kept[owner]:  # the user's own count in its measurement from now on

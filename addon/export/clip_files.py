@@ -14,7 +14,7 @@ from ..read.meshes import gather
 from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
 from .gltf_scenery import EXPORT_ID
-from .scenery import blender_doing
+from .scenery import exporting
 
 
 def save_skeleton(scene: bpy.types.Scene, rig: bpy.types.Object, path: Path) -> tuple[Path, ...]:
@@ -69,10 +69,7 @@ def _export(scene: bpy.types.Scene, objects: list[bpy.types.Object], path: Path)
         alone.render.fps, alone.render.fps_base = scene.render.fps, scene.render.fps_base
         for ob in objects:
             alone.collection.objects.link(ob)
-        with (
-            bpy.context.temp_override(scene=alone, view_layer=alone.view_layers[0]),
-            blender_doing(f'Blender could not export "{path.name}"'),
-        ):
+        with exporting(alone, path):
             bpy.ops.export_scene.gltf(
                 filepath=str(path),
                 gltf_export_id=EXPORT_ID,

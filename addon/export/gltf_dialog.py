@@ -22,7 +22,7 @@ from ..write.switching import setup_shown
 from .gltf import anchors
 from .gltf_nodes import hide_meshes, nodes_by_owner
 from .gltf_scenery import EXPORT_ID
-from .running import parted
+from .scope import parted
 
 
 def add_to_file(settings: dict[str, Any]) -> list[str]:

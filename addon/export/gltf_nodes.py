@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...physics_core.formats.gltf.document import Document
-from ...physics_core.formats.gltf.nodes import Tree, change_of_axes
+from ...physics_core.formats.gltf.nodes import Tree
 from ...physics_core.formats.targets import Axes
 from ..read.cast import instanced_collection
 from ..read.stage import Stage
@@ -39,7 +39,7 @@ def nodes_by_owner(document: Document, objects: Iterable[bpy.types.Object]) -> d
 
 def node_matrices(stage: Stage, owners: list, axes: Axes, scale: float) -> np.ndarray:
     """In the file's world, on the current frame. `scale` is from Blender's units to the file's."""
-    change = change_of_axes(axes)
+    change = axes.matrix
     world = change @ stage.matrices([owner.id_data for owner in owners])
     for row, owner in enumerate(owners):
         if isinstance(owner, bpy.types.PoseBone):  # Blender leaves a bone's own axes as they are

@@ -11,12 +11,12 @@ from ...physics_core.formats.gltf.document import Document, load
 from ...physics_core.formats.gltf.nodes import Tree, add_clip, rescale
 from ...physics_core.formats.targets import Y_UP
 from ...physics_core.geometry import matrices
-from ..read.stage import Stage, change, evaluate
+from ..read.stage import change, evaluate
 from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
-from .gltf_nodes import hide_meshes, node_matrices, nodes_by_owner
+from .gltf_nodes import hide_meshes, nodes_by_owner
 from .job import Job
-from .scenery import exporting, playing, shown
+from .scenery import exporting, shown, take_matrices
 
 EXPORT_ID = "kiln"  # by which the hook of Blender's dialog knows to keep out
 
@@ -39,7 +39,7 @@ def _exported(job: Job) -> Document:
     poses = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in _POSE]
     animated = any(map(_is_animated, job.objects))
     try:
-        with exporting(job), _only_selected(job):
+        with exporting(job.scene, job.path), _only_selected(job):
             bpy.ops.export_scene.gltf(
                 filepath=str(draft),
                 gltf_export_id=EXPORT_ID,
@@ -103,14 +103,8 @@ _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_ang
 
 
 def _add_take(job: Job, take: Any, document: Document, nodes: dict[Any, int]) -> None:
-    frames, unit = range(take.frame_start, take.frame_end + 1), unit_scale(job.scene)
-    owners, rows = list(nodes), {node: row for row, node in enumerate(nodes.values())}
-    world = np.empty((len(owners), len(frames), 4, 4), np.float32)
-    with playing(job, take):
-        stage = Stage(job.scene)
-        for column, frame in enumerate(frames):
-            stage.go_to(frame)
-            world[:, column] = node_matrices(stage, owners, Y_UP, unit)
+    world = take_matrices(job, take, list(nodes), Y_UP)
+    rows = {node: row for row, node in enumerate(nodes.values())}
     parents, local = Tree(document).parents, {}
     usable = matrices.usable(world).all(axis=1)
     for node, row in rows.items():
@@ -121,4 +115,4 @@ def _add_take(job: Job, take: Any, document: Document, nodes: dict[Any, int]) ->
             local[node] = world[row].astype(float)
         elif usable[rows[parent]]:
             local[node] = np.linalg.solve(world[rows[parent]].astype(float), world[row])
-    add_clip(document, take.name, np.arange(len(frames)) / frame_rate(job.scene), local)
+    add_clip(document, take.name, np.arange(world.shape[1]) / frame_rate(job.scene), local)

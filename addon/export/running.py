@@ -18,7 +18,7 @@ from ...physics_core.formats.catalog import ENDINGS
 from ...physics_core.formats.conversion import convert
 from ...physics_core.formats.losses import Loss, Losses
 from ...physics_core.formats.names import FileNames
-from ...physics_core.formats.subsets import lists_of, split
+from ...physics_core.formats.subsets import lists_of
 from ...physics_core.formats.targets import Target
 from ...physics_core.model import Glue, Model
 from ..properties.objects import role_of
@@ -84,7 +84,7 @@ def run(
             losses.add(warning)
         models = [reading.model]
         if each or chosen is not None:
-            models = parted(reading.model, [file.objects for file in outputs], owners, losses)
+            models = scope.parted(reading.model, [file.objects for file in outputs], owners, losses)
         if each and chosen is None:
             _note_strays(reading.model, models, losses)
         for file, model in _in_forms(outputs, models, target, owners, losses):
@@ -149,17 +149,6 @@ def _assets_at_origin(scene: Scene, objects: list[Object], undo: ExitStack) -> l
         found.append(_File(names.unique(asset.main.name), asset.objects, origin))
         scope.move_to_origin(asset, undo)
     return found
-
-
-def parted(model: Model, groups: list[list[Object]], owners: dict, losses: Losses) -> list[Model]:
-    homes = {ob: index for index, group in enumerate(groups) for ob in group}
-
-    def group_of(id: str) -> int | None:
-        while id and id not in owners:  # an instance goes with its maker
-            id = id.rpartition("/")[0]
-        return homes.get(owners[id].id_data) if id else None
-
-    return split(model, len(groups), group_of, losses)
 
 
 def _note_strays(whole: Model, parts: list[Model], losses: Losses) -> None:

@@ -3,13 +3,18 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ...physics_core.errors import KilnError
-from ..read.stage import evaluate, staged, view_layer_of
+from ...physics_core.formats.targets import Axes
+from ..read.stage import Stage, evaluate, staged, view_layer_of
+from ..read.transforms import unit_scale
 from ..write.switching import show_setup, show_take
+from .gltf_nodes import node_matrices
 from .job import Job
 
 
@@ -26,11 +31,11 @@ def blender_doing(failure: str) -> Iterator[None]:
 
 
 @contextmanager
-def exporting(job: Job) -> Iterator[None]:
-    """Meanwhile the job's scene is the context's, and an exporter's error is a KilnError."""
+def exporting(scene: bpy.types.Scene, path: Path) -> Iterator[None]:
+    """Meanwhile the scene is the context's, and an exporter's error is a KilnError."""
     with (
-        bpy.context.temp_override(scene=job.scene, view_layer=view_layer_of(job.scene)),
-        blender_doing(f'Blender could not export "{job.path.name}"'),
+        bpy.context.temp_override(scene=scene, view_layer=view_layer_of(scene)),
+        blender_doing(f'Blender could not export "{path.name}"'),
     ):
         yield
 
@@ -44,7 +49,7 @@ def shown(job: Job, objects: Iterable[bpy.types.Object] | None = None) -> Iterat
         for ob in job.objects if objects is None else objects:
             collection.objects.link(ob)
         scene.collection.children.link(collection)
-        undo.enter_context(exporting(job))
+        undo.enter_context(exporting(scene, job.path))
         evaluate(scene)
         yield collection.name
 
@@ -62,3 +67,15 @@ def playing(job: Job, take: Any) -> Iterator[None]:
         show_setup(scene)
         scene.kiln.last_take = last
         scene.frame_set(frame)
+
+
+def take_matrices(job: Job, take: Any, owners: list, axes: Axes) -> np.ndarray:
+    """[object or bone, frame, 4, 4] in the file's world."""
+    frames, unit = range(take.frame_start, take.frame_end + 1), unit_scale(job.scene)
+    world = np.empty((len(owners), len(frames), 4, 4), np.float32)
+    with playing(job, take):
+        stage = Stage(job.scene)
+        for column, frame in enumerate(frames):
+            stage.go_to(frame)
+            world[:, column] = node_matrices(stage, owners, axes, unit)
+    return world

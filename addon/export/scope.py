@@ -8,7 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...physics_core.formats.losses import Losses
+from ...physics_core.formats.subsets import split
 from ...physics_core.geometry.topology import components, grouped
+from ...physics_core.model import Model
 from ..properties.joints import MARKERS
 from ..properties.objects import BODILESS, role_of
 from ..read.cast import Cast, body_of, can_be
@@ -55,6 +58,18 @@ def assets(scene: Scene, objects: list[Object]) -> list[Asset]:
                 main = main.parent
             found.append(Asset(main, members))
     return found
+
+
+def parted(model: Model, groups: list[list[Object]], owners: dict, losses: Losses) -> list[Model]:
+    """A Model for each group of objects."""
+    homes = {ob: index for index, group in enumerate(groups) for ob in group}
+
+    def group_of(id: str) -> int | None:
+        while id and id not in owners:  # an instance goes with its maker
+            id = id.rpartition("/")[0]
+        return homes.get(owners[id].id_data) if id else None
+
+    return split(model, len(groups), group_of, losses)
 
 
 def move_to_origin(asset: Asset, undo: ExitStack) -> None:

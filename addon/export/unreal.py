@@ -1,19 +1,19 @@
 """FBX for Unreal: each body's mesh, with its shapes as meshes named after it."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import cache, partial
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
 from ...physics_core.formats import unreal
-from ...physics_core.formats.linkage import inside, pose_of
 from ...physics_core.formats.names import Names
 from ...physics_core.formats.stand_ins import as_hull
-from ...physics_core.geometry import matrices, quaternions
 from ...physics_core.model import Body, Mesh, Pose, Shape
+from ...physics_core.model.poses import matrix_of, start_matrices
 from ...physics_core.model.shapes import children_of
 from ...physics_core.model.surfaces import surface
 from ..properties.objects import role_of
@@ -32,9 +32,11 @@ def write(job: Job) -> None:
     unique, meshes = Names(job.target.reserved).unique, _meshes(job, objects)
     names = {ob: unique(ob.name) for ob in objects}
     made: list[bpy.types.Mesh] = []
+    unit = unit_scale(job.scene)
+    mesh_of, hull_of = cache(partial(_new_mesh, unit=unit, made=made)), cache(as_hull)
     with ExitStack() as undo:
         undo.callback(bpy.data.batch_remove, made)  # with their objects; one by one is quadratic
-        for body in job.model.bodies:
+        for body, frame in zip(job.model.bodies, start_matrices(job.model.bodies), strict=True):
             if not (mesh := meshes.get(body.id)):
                 job.losses.add(
                     "Left out a body that has no mesh of its own to be named after", body.id
@@ -42,9 +44,12 @@ def write(job: Job) -> None:
                 continue
             if body.type != "fixed":
                 job.losses.add("Left out that a body moves; set that on its actor", body.id)
-            for number, (shape, pose) in enumerate(_colliders(job, body)):
-                name = unreal.collider_name(shape, names[mesh], number)
-                names[_new_collider(shape, pose, unit_scale(job.scene), made)] = name
+            for number, (shape, pose) in enumerate(_colliders(job, body, hull_of)):
+                ob = bpy.data.objects.new(f"Kiln Collider {len(names)}", mesh_of(shape))
+                world = frame @ matrix_of(pose)
+                world[:3, 3] /= unit
+                ob.matrix_world = Matrix(world.tolist())
+                names[ob] = unreal.collider_name(shape, names[mesh], number)
         if len(meshes) > 1:
             job.losses.add("Unreal may take only the first mesh's colliders; export each asset")
         with named(names):
@@ -63,22 +68,19 @@ def _meshes(job: Job, objects: list[Object]) -> dict[str, Object]:
     return {id: first[owner] for id, owner in job.owners.items() if owner in first}
 
 
-def _colliders(job: Job, body: Body) -> list[tuple[Shape, Pose]]:
+def _colliders(job: Job, body: Body, hull_of: Callable) -> list[tuple[Shape, Pose]]:
     found = []
     for part, pose, _ in children_of(body.shape):
-        if shape := as_hull(part) if isinstance(part, Mesh) else part:
-            found.append((shape, inside(pose_of(body), pose)))
+        if shape := hull_of(part) if isinstance(part, Mesh) else part:
+            found.append((shape, pose))
         else:
             advice = "set its Collision Complexity to Use Complex Collision As Simple"
             job.losses.add(f"Left out a triangle mesh; {advice}", body.id)
     return found
 
 
-def _new_collider(shape: Shape, pose: Pose, unit: float, made: list) -> Object:
+def _new_mesh(shape: Shape, unit: float, made: list) -> bpy.types.Mesh:
     vertices, triangles = surface(shape, unreal.SIDES)
     made.append(mesh := bpy.data.meshes.new(f"Kiln Collider {len(made)}"))
     mesh.from_pydata((vertices / unit).tolist(), [], triangles.tolist())
-    ob = bpy.data.objects.new(mesh.name, mesh)
-    world = matrices.compose(quaternions.to_matrix(pose.rotation), np.divide(pose.position, unit))
-    ob.matrix_world = Matrix(world.tolist())
-    return ob
+    return mesh

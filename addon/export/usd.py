@@ -14,9 +14,8 @@ from ...physics_core.geometry import matrices, quaternions
 from ..read.stage import Stage
 from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
-from .gltf_nodes import node_matrices
 from .job import Job
-from .scenery import playing, shown
+from .scenery import shown, take_matrices
 
 
 def write(job: Job) -> None:
@@ -25,7 +24,7 @@ def write(job: Job) -> None:
     for take in job.takes:
         frames, rate = range(take.frame_start, take.frame_end + 1), frame_rate(job.scene)
         text = stage.take_text(
-            job.path.name, frames, rate, _poses(job, take, frames), job.events[take.name]
+            job.path.name, frames, rate, _poses(job, take), job.events[take.name]
         )
         files.write_bytes(job.beside(f".{names.unique(take.name)}.usda"), text.encode())
 
@@ -67,15 +66,12 @@ def _visible(job: Job) -> usd.Visible | None:
     return usd.Visible(text, objects, matrices_by_name)
 
 
-def _poses(job: Job, take: Any, frames: range) -> dict[str, np.ndarray]:
+def _poses(job: Job, take: Any) -> dict[str, np.ndarray]:
     """Of each body that can move: a position and a rotation on each frame."""
     ids = [body.id for body in job.model.bodies if body.type != "fixed" and body.id in job.owners]
-    owners, unit = [job.owners[id] for id in ids], unit_scale(job.scene)
-    poses = np.empty((len(ids), len(frames), 7))
-    with playing(job, take):
-        stage = Stage(job.scene)
-        for column, frame in enumerate(frames):
-            stage.go_to(frame)
-            world = matrices.rigid(node_matrices(stage, owners, Axes(), unit))
-            poses[:, column] = np.c_[world[:, :3, 3], quaternions.from_matrix(world[:, :3, :3])]
-    return dict(zip(ids, poses, strict=True))
+    poses = {}
+    worlds = take_matrices(job, take, [job.owners[id] for id in ids], Axes())
+    for id, world in zip(ids, worlds, strict=True):
+        turns = quaternions.from_matrix(matrices.split(world.astype(float))[0])
+        poses[id] = np.c_[world[:, :3, 3], turns]
+    return poses

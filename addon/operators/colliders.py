@@ -9,7 +9,6 @@ from bpy.types import Context, Event
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
-from ...physics_core import worker
 from .. import api
 from ..api.colliders import Measuring, bounds_of
 from ..api.fitting import Fitting, missed_tolerance, owners, plan_fit, plan_refit, remove_fit
@@ -129,14 +128,13 @@ class KILN_OT_measure(JobOperator):
         shown = "Show on the model where it is uncovered (red), and where space is filled (blue)"
         return shown if properties.heat_map else cls.__doc__
 
-    def start(self, context: Context) -> worker.Job:
-        self._measuring = Measuring([shown_owner(context)], self.heat_map, context.scene)
-        return self._measuring.start()
+    def start(self, context: Context) -> Measuring:
+        return Measuring([shown_owner(context)], self.heat_map, context.scene).start()
 
-    def finish(self, _: worker.Job) -> None:
-        self._measuring.finish()
+    def finish(self, work: Measuring) -> None:
+        work.finish()
         heat_maps.clear()
-        heat_maps.update(self._measuring.maps)
+        heat_maps.update(work.maps)
 
 
 class KILN_OT_hide_heat_map(KilnOperator):

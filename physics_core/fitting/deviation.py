@@ -8,7 +8,7 @@ import numpy as np
 
 from ..geometry.distance import Field
 from ..geometry.sampling import bisected, diagonal, edge_squares, scatter, spacing_for, unit
-from ..geometry.topology import area_vectors, flipped, joined, unique_rows, weld, winding_flips
+from ..geometry.topology import area_vectors, joined, rewound, unique_rows, weld
 from ..model import Capsule, Child, Cylinder, Mesh, Sphere
 from ..model.surfaces import placed, surface
 from .convex import Convex
@@ -34,7 +34,7 @@ class Source:
         vertices, triangles, _ = weld(self.vertices, self.triangles, 1e-6 * self.size)
         if not len(triangles):
             return Field(self.vertices, self.triangles, solid=False)
-        return Field(vertices, flipped(triangles, winding_flips(vertices, triangles)[0]))
+        return Field(vertices, rewound(vertices, triangles))
 
 
 class Deviation:

@@ -6,10 +6,10 @@ from itertools import product
 
 import numpy as np
 
-from ..geometry import quaternions
 from ..geometry.sampling import bisected, edge_squares
 from ..geometry.solids import Surface
 from ..model import Body, Mesh, Model, Plane, Shape
+from ..model.poses import start_matrices
 from ..model.shapes import children_of
 from ..model.surfaces import placed, surface
 from ..model.values import samples
@@ -21,13 +21,13 @@ DEPTH = 0.01  # of a part's narrowest extent: what is shallower than this only t
 def starting_overlaps(model: Model) -> Iterator[tuple[Body, Body]]:
     """Pairs that collide and that overlap on the first frame; the first of each is dynamic."""
     intact = {glue.intact for glue in model.glues}  # its pieces collide in its place
-    bodies = [body for body in model.bodies if body.id not in intact]
+    bodies = tuple(body for body in model.bodies if body.id not in intact)
     if len(bodies) < 2:
         return
     skins = cache(_skins)
     cores = cache(lambda shape: [_Core(skin[0]) for skin, convex in skins(shape) if convex])
-    turns = quaternions.to_matrix([samples(body.rotation)[0] for body in bodies])
-    places = np.array([samples(body.position)[0] for body in bodies])
+    frames = start_matrices(bodies)
+    turns, places = frames[:, :3, :3], frames[:, :3, 3]
     dynamic = np.array([samples(body.type)[0] == "dynamic" for body in bodies])
     exempt = {frozenset((j.body_a, j.body_b)) for j in model.joints if not j.collide}
     glues = {name: glue for glue in model.glues for name in glue.pieces}
@@ -111,7 +111,7 @@ def _extents(shape: Shape) -> np.ndarray:
 
 
 def _sees(a: Body, b: Body) -> bool:
-    return a.mask is None or not set(a.mask).isdisjoint(b.layers)
+    return b.id not in a.ignores and (a.mask is None or not set(a.mask).isdisjoint(b.layers))
 
 
 def _near_pairs(

@@ -9,7 +9,7 @@ from ..geometry.distance import Field
 from ..geometry.hull import convex_hull, principal_axes
 from ..geometry.sampling import diagonal
 from ..geometry.solids import volume
-from ..geometry.topology import area_vectors, compact, flipped, loose_parts, weld, winding_flips
+from ..geometry.topology import area_vectors, compact, loose_parts, rewound, weld
 from ..model import Child, Hull
 from ..model.surfaces import SIDES, placed, surface
 from . import merging, primitives
@@ -51,7 +51,7 @@ def decompose(
     vertices, triangles, _ = weld((vertices - center) / size, triangles, 1e-6)
     if not len(triangles):
         raise KilnError("it has no face with any area; give it faces, or use a hull")
-    field = Field(vertices, flipped(triangles, winding_flips(vertices, triangles)[0]))
+    field = Field(vertices, rewound(vertices, triangles))
     tolerance = max(tolerance, PRECISION * size)
     if max_parts:
         pieces, clearance = _within_budget(field, tolerance / size, max_parts, progress)

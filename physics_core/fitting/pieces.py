@@ -13,6 +13,7 @@ from ..geometry.topology import (
     edge_keys,
     joined,
     loose_parts,
+    uncollapsed,
     unique_rows,
 )
 from ..geometry.winding import Winding
@@ -52,7 +53,7 @@ class Piece:
         """With one vertex for each cell of a grid. Thin things stay, as triangles of no area."""
         first, index = unique_rows(np.floor(self.vertices / cell))
         triangles = index[self.triangles]
-        solid = (triangles != triangles[:, (1, 2, 0)]).all(axis=1)
+        solid = uncollapsed(triangles)
         reached = np.zeros(len(first), bool)
         reached[triangles[solid]] = True
         triangles = triangles[solid | ~reached[triangles].all(axis=1)]
@@ -100,6 +101,8 @@ class Piece:
 
     def islands(self, solid: Winding) -> "list[Piece]":
         """Its separate lumps. Patches of surface with solid between them are one lump."""
+        from scipy.spatial.distance import cdist
+
         groups = loose_parts(self.triangles)
         if not 1 < len(groups) <= _MOST_ISLANDS:
             return [self]
@@ -111,7 +114,7 @@ class Piece:
         for (a, b), inside in zip(pairs, solid.inside(bridges).reshape(-1, 3), strict=True):
             if inside.all():
                 label[label == label[b]] = label[a]
-        home = label[np.argmin([_squares(self.inner, c).min(axis=1) for c in clouds], axis=0)]
+        home = label[np.argmin([cdist(self.inner, c).min(axis=1) for c in clouds], axis=0)]
         lumps = []
         for name in np.unique(label):
             members = np.concatenate([groups[i] for i in np.flatnonzero(label == name)])
@@ -162,10 +165,8 @@ def _sliced(
 
 def _bridge(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Three points across the narrowest gap, drawn a little inward and so off any surface."""
-    i, j = np.divmod(_squares(a, b).argmin(), len(b))
+    from scipy.spatial.distance import cdist
+
+    i, j = np.divmod(cdist(a, b).argmin(), len(b))
     start, end = 0.98 * a[i] + 0.02 * a.mean(axis=0), 0.98 * b[j] + 0.02 * b.mean(axis=0)
     return start + np.outer((0.3, 0.5, 0.7), end - start)
-
-
-def _squares(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return (a * a).sum(axis=1)[:, None] - 2 * a @ b.T + (b * b).sum(axis=1)

@@ -15,6 +15,7 @@ from ..geometry.hull import finite_points, with_volume
 from ..geometry.sampling import diagonal, outermost, unit
 from ..geometry.solids import moments
 from ..model import Box, Capsule, Child, Cylinder, Pose, Sphere
+from ..model.poses import pose_at
 from .convex import Convex
 
 _SEARCH_POINTS = 300
@@ -109,20 +110,13 @@ def _round(points: np.ndarray, around: Around, polish: bool) -> Child:
     center = _smallest_ball(local[:, :2])[0]
     _, kind, radius, low, high = around(((local[:, :2] - center) ** 2).sum(axis=1), local[:, 2])
     shape = kind(float(radius), max(float(high - low), 0.0))
-    return Child(shape, pose_of(frame, frame @ (*center, (low + high) / 2)))
+    return Child(shape, pose_at(frame, frame @ (*center, (low + high) / 2)))
 
 
 def frame_along(axis: np.ndarray) -> np.ndarray:
     """The least rotation that lays Z along a line."""
     x, y, z = axis if axis[2] >= 0 else -axis
     return quaternions.to_matrix(unit(np.array([1 + z, -y, x, 0])))
-
-
-def pose_of(frame: np.ndarray, position: np.ndarray) -> Pose:
-    from scipy.spatial.transform import Rotation
-
-    x, y, z, w = Rotation.from_matrix(frame).as_quat(canonical=True)
-    return Pose(tuple(position), (w, x, y, z))
 
 
 def _search_hull(points: np.ndarray) -> Convex:
@@ -153,7 +147,7 @@ def _calipers(points: np.ndarray, axis: np.ndarray) -> np.ndarray:
 def _box_along(points: np.ndarray, axes: np.ndarray) -> Child:
     local = axes.T @ points.T
     low, high = local.min(axis=1), local.max(axis=1)
-    return Child(Box(tuple(high - low)), pose_of(axes, axes @ (low + high) / 2))
+    return Child(Box(tuple(high - low)), pose_at(axes, axes @ (low + high) / 2))
 
 
 def _smallest_ball(points: np.ndarray) -> tuple[np.ndarray, float]:

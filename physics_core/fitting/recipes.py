@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..errors import KilnError
 from ..geometry.hull import finite_points
 from ..geometry.sampling import diagonal
-from ..geometry.topology import compact, loose_parts, merge_vertices
+from ..geometry.topology import compact, loose_parts, merge_vertices, uncollapsed
 from ..model import Child, Hull, Mesh
 from ..model.limits import MAX_TRIANGLES
 from ..model.values import (
@@ -116,7 +116,7 @@ def _loose(points: np.ndarray, faces: np.ndarray) -> list[tuple[np.ndarray, np.n
     """Split edges and seams do not part a mesh."""
     survivors, index = merge_vertices(points, 1e-6 * diagonal(points))
     points, faces = points[survivors], index[faces]
-    faces = faces[(faces != faces[:, (1, 2, 0)]).all(axis=1)]
+    faces = faces[uncollapsed(faces)]
     if not len(faces):
         raise KilnError("it has no face with any area; give it faces, or fit it as a whole")
     if len(groups := loose_parts(faces)) > MAX_PIECES:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.sampling import edge_squares, unit
-from ..geometry.topology import area_vectors, edge_ends, edge_keys, neighbors
+from ..geometry.topology import area_vectors, edge_ends, edge_keys, leaders, neighbors, uncollapsed
 
 _UPPER = np.triu_indices(4)
 _TWICE = np.where(_UPPER[0] == _UPPER[1], 1.0, 2.0)
@@ -35,7 +35,7 @@ def simplified(
         movers = np.flatnonzero(target != np.arange(len(points)))
         np.add.at(quadrics, target[movers], quadrics[movers])
         triangles = target[triangles]
-        alive = (triangles != triangles[:, (1, 2, 0)]).all(axis=1)
+        alive = uncollapsed(triangles)
         triangles, kept = triangles[alive], kept[alive]
         idle = 0 if len(movers) > len(triangles) / 200 else idle + 1
     return triangles, kept
@@ -91,14 +91,8 @@ def _offers(
 def _keep_apart(target: np.ndarray, edges: np.ndarray, rng: np.random.Generator) -> None:
     """Leaves no two neighbors both moving, so that each collapse can be judged alone."""
     home, rank = np.arange(len(target)), rng.permutation(len(target))
-    edges = edges[(target != home)[edges].all(axis=1)]
-    edges = np.where((rank[edges[:, 0]] < rank[edges[:, 1]])[:, None], edges, edges[:, ::-1])
-    while len(edges):
-        outranked = np.zeros(len(target), bool)
-        outranked[edges[:, 1]] = True
-        losers = edges[~outranked[edges[:, 0]], 1]
-        target[losers] = losers
-        edges = edges[(target[edges] != edges).all(axis=1)]
+    losers = leaders(edges[(target != home)[edges].all(axis=1)], rank) != home
+    target[losers] = home[losers]
 
 
 def _refuse_harm(
@@ -108,7 +102,7 @@ def _refuse_harm(
     moving = target != np.arange(len(target))
     before = triangles[moving[triangles].any(axis=1)]
     after, mover = target[before], before[moving[before]]
-    alive = (after != after[:, (1, 2, 0)]).all(axis=1)
+    alive = uncollapsed(after)
     old, new = unit(area_vectors(points[before[alive]])), area_vectors(points[after[alive]])
     least = _LEAST_ALIGNMENT * np.linalg.norm(new, axis=1)
     least += 1e-6 * edge_squares(points[after[alive]]).max(axis=1)

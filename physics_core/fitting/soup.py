@@ -35,25 +35,19 @@ def welded_soup(
     if not len(triangles):
         raise KilnError("it has no face with any area; give it faces, or use a hull")
     progress(0.2)
-    one_sheet = topology.components(len(triangles), *_links(triangles)).max() == 0
+    one_sheet = not topology.winding_flips(vertices, triangles)[1].any()
     if drop_buried and not one_sheet:
         shown = ~Burial(*given, max(distance, 1e-6 * size)).hides_whole(vertices[triangles])
         triangles, kept = triangles[shown], kept[shown]
     progress(0.4)
     triangles, labels = _without_duplicates(triangles, labels[kept])
     triangles, labels = _mended(vertices, triangles, labels, max(distance, 1e-7 * size))
-    triangles = topology.flipped(triangles, topology.winding_flips(vertices, triangles)[0])
+    triangles = topology.rewound(vertices, triangles)
     progress(0.6)
     if tolerance:
         triangles, kept = simplified(vertices, triangles, labels, tolerance)
         triangles, labels = _without_duplicates(triangles, labels[kept])
     return *topology.compact(vertices, triangles), labels
-
-
-def _links(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    across = topology.neighbors(triangles)
-    own, corner = np.nonzero(across > np.arange(len(triangles))[:, None])
-    return own, across[own, corner]
 
 
 def _without_duplicates(triangles: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -116,8 +116,7 @@ class _Converter:
             for child in children_of(shape)
             for part in stand_ins.held_parts(Child(*child), dynamic, self._target, notes.append)
         ]
-        plain = len(parts) == 1 and parts[0].pose == Pose() and not parts[0].material
-        return parts[0].shape if plain else Compound(tuple(parts))
+        return stand_ins.together(parts)
 
     def _joint(self, joint: Joint, bodies: dict[str, Body]) -> Joint | None:
         notes: list[str] = []

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..geometry import quaternions
 from ..model import (
     BallJoint,
@@ -23,7 +21,7 @@ from ..model import (
 )
 from ..model.freedoms import LOCKED
 from ..model.mobility import moved_masses
-from ..model.surfaces import placed
+from ..model.poses import inside, inverse, pose_of
 from ..model.values import ZERO
 from .losses import Losses
 
@@ -48,21 +46,6 @@ DRIVEN_JOINTS: dict[type, str] = {
 
 MOTOR_LAG = 0.001  # seconds in which a motor makes up a difference in speed
 SERVO_LAG = 0.05  # and one in position
-
-
-def inside(outer: Pose, inner: Pose) -> Pose:
-    """`inner`, which is given in the axes of `outer`, in the axes that `outer` is given in."""
-    position = placed(np.array(inner.position), outer)
-    return Pose(tuple(position), tuple(quaternions.multiply(outer.rotation, inner.rotation)))
-
-
-def inverse(pose: Pose) -> Pose:
-    back = quaternions.conjugate(pose.rotation)
-    return Pose(tuple(-quaternions.rotate(back, pose.position)), tuple(back))
-
-
-def pose_of(body: Body | None) -> Pose:
-    return Pose(body.position, body.rotation) if body else Pose()  # type: ignore[arg-type]
 
 
 def span(freedom: Freedom) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..model import Model
 
+Note = Callable[[str], None]  # lists a loss for a subject that the caller knows
 _NAMED = 5  # subjects in a message
 
 
@@ -29,7 +30,7 @@ class Losses:
     def add(self, what: str, *subjects: str) -> None:
         self._subjects.setdefault(what, {}).update(dict.fromkeys(subjects))
 
-    def about(self, subject: str) -> Callable[[str], None]:
+    def about(self, subject: str) -> Note:
         return lambda what: self.add(what, subject)
 
     def __iter__(self) -> Iterator[Loss]:

@@ -1,6 +1,5 @@
 """What takes the place of a shape or a joint that a target does not have."""
 
-from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import cache
 from typing import Any
@@ -19,6 +18,7 @@ from ..model import (
     Box,
     Capsule,
     Child,
+    Compound,
     DistanceJoint,
     Freedom,
     HingeJoint,
@@ -29,18 +29,18 @@ from ..model import (
     Pose,
     PrismaticJoint,
     PulleyJoint,
+    Shape,
     SixAxisJoint,
     Sphere,
     Track,
     WheelJoint,
 )
 from ..model.mobility import moved_masses, six_freedoms
+from ..model.poses import inside
 from ..model.surfaces import PLANE_REACH, polytope, surface
 from ..model.values import samples
-from .linkage import inside
+from .losses import Note
 from .targets import Target
-
-Note = Callable[[str], None]
 
 _SLAB = Child(Box((2 * PLANE_REACH, 2 * PLANE_REACH, 1.0)), Pose((0.0, 0.0, -0.5)))
 
@@ -63,6 +63,12 @@ def held_parts(child: Child, dynamic: bool, target: Target, note: Note) -> list[
         note(f"Simplified a convex hull to {most} vertices")
         shape = Hull(limited_hull(polytope(shape).vertices, most))
     return [child if shape is child.shape else replace(child, shape=shape)]
+
+
+def together(parts: list[Child]) -> Shape:
+    """A Compound, unless one bare shape says the same."""
+    plain = len(parts) == 1 and parts[0].pose == Pose() and not parts[0].material
+    return parts[0].shape if plain else Compound(tuple(parts))
 
 
 def slab(plane: Pose, note: Note) -> Child:

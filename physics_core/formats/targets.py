@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..geometry import matrices
 from ..model import Body, Child, Compound, Joint, Model, Pose
 
 # How to bake is no part of an asset, so no target is expected to hold it.
@@ -23,48 +24,29 @@ _ALWAYS_HELD = {
 
 @dataclass(frozen=True)
 class Axes:
-    """Where a target's X, Y and Z point in Kiln's axes, and its unit of length in meters.
+    """Where a file's X, Y and Z point in Kiln's axes.
 
     Bodies' own axes change as the world's do, so with "x z -y" what lay along Z lies along Y.
-    All methods work on the last axis of an array.
     """
 
     directions: str = "x y z"
-    unit: float = 1.0
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        """From Kiln's axes to the target's."""
+        """4 × 4, from Kiln's axes to the file's."""
         words = self.directions.split()
         signs = [[-1.0 if word[0] == "-" else 1.0] for word in words]
-        return np.eye(3)[["xyz".index(word[-1]) for word in words]] * signs
+        rows = np.eye(3)[["xyz".index(word[-1]) for word in words]] * signs
+        return matrices.compose(rows, np.zeros(3))
 
-    @cached_property
-    def handedness(self) -> int:
-        return round(np.linalg.det(self.matrix))
-
-    @cached_property
-    def back(self) -> "Axes":
-        """From the target to Kiln."""
-        words = ("-" * int(row.sum() < 0) + "xyz"[abs(row).argmax()] for row in self.matrix.T)
-        return Axes(" ".join(words), 1 / self.unit)
-
-    def direction(self, vector: ArrayLike) -> np.ndarray:
-        return np.asarray(vector, float) @ self.matrix.T + 0.0  # adding zero turns -0 into 0
-
-    def point(self, position: ArrayLike) -> np.ndarray:
-        return self.direction(position) / self.unit
+    def point(self, vectors: ArrayLike) -> np.ndarray:
+        return np.asarray(vectors, float) @ self.matrix[:3, :3].T + 0.0  # which turns -0 into 0
 
     def size(self, extents: ArrayLike) -> np.ndarray:
         return abs(self.point(extents))
 
-    def spin(self, turn: ArrayLike) -> np.ndarray:
-        return self.direction(np.multiply(turn, self.handedness))
-
-    def rotation(self, quaternion: ArrayLike) -> np.ndarray:
-        """It stays w, x, y, z."""
-        q = np.asarray(quaternion, float)
-        return np.concatenate([q[..., :1], self.spin(q[..., 1:])], axis=-1)
+    def frame(self, frames: np.ndarray) -> np.ndarray:
+        return self.matrix @ frames @ self.matrix.T
 
 
 Y_UP = Axes("x z -y")
@@ -84,7 +66,6 @@ class Target:
     holds: Mapping[type, str] | None
     _: KW_ONLY
     keys: Mapping[type, str] = field(default_factory=dict)  # the fields that may stay Tracks
-    axes: Axes = Axes()
     clips: bool = False  # whether takes go along
     moving_meshes: bool = False  # whether a dynamic body may have a triangle mesh
     max_hull_vertices: int | None = None

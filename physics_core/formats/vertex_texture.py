@@ -8,6 +8,7 @@ import numpy as np
 from ..clips.moves import Moves
 from ..errors import KilnError
 from . import exr
+from .targets import Y_UP
 
 GRID = 1024  # a piece's number is stored as a cell of this grid, which 16-bit UVs still tell apart
 MAX_WIDTH, MAX_HEIGHT = 8192, 16384
@@ -32,9 +33,9 @@ def texture(moves: Moves) -> np.ndarray:
     check_size(pieces, frames)
     poses = np.empty((frames + 1, pieces, 8), np.float32)
     poses[0] = 0, 0, 0, 1, 0, 0, 0, 1
-    poses[0, :, :3], poses[1:, :, :3] = _y_up(moves.pivots), _y_up(moves.positions)
+    poses[0, :, :3], poses[1:, :, :3] = Y_UP.point(moves.pivots), Y_UP.point(moves.positions)
     poses[1:, :, 3], poses[1:, :, 7] = moves.scales, moves.rotations[..., 0]
-    poses[1:, :, 4:7] = _y_up(moves.rotations[..., 1:])
+    poses[1:, :, 4:7] = Y_UP.point(moves.rotations[..., 1:])
     texels = poses.reshape(-1, 4)
     # One frame to a row, unless that would be too wide or too tall.
     width = min(2 * pieces, MAX_WIDTH) if frames < MAX_HEIGHT else MAX_WIDTH
@@ -43,7 +44,7 @@ def texture(moves: Moves) -> np.ndarray:
 
 def description(moves: Moves, reach: float) -> dict[str, Any]:
     """`reach` is the farthest that a vertex rests from its pivot."""
-    places, margin = _y_up(moves.positions).reshape(-1, 3), reach * moves.scales.max()
+    places, margin = Y_UP.point(moves.positions).reshape(-1, 3), reach * moves.scales.max()
     return {
         "version": 1,
         "pieces": moves.scales.shape[1],
@@ -59,7 +60,3 @@ def files(stem: str, moves: Moves, facts: dict[str, Any]) -> dict[str, bytes]:
         f"{stem}.exr": exr.encode(texture(moves)),
         f"{stem}.vat.json": json.dumps(facts, indent=2).encode("ascii") + b"\n",
     }
-
-
-def _y_up(vectors: np.ndarray) -> np.ndarray:
-    return vectors[..., (0, 2, 1)] * (1, 1, -1)

@@ -4,15 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .topology import (
-    compact,
-    edge_keys,
-    flipped,
-    loose_parts,
-    merge_vertices,
-    open_edges,
-    winding_flips,
-)
+from .sampling import diagonal
+from .topology import compact, edge_keys, loose_parts, merge_vertices, rewound, uncollapsed
 
 Surface = tuple[np.ndarray, np.ndarray]  # vertices and triangles
 
@@ -44,17 +37,17 @@ def shells(vertices: np.ndarray, triangles: np.ndarray) -> tuple[list[Surface], 
 
     Pieces that are closed as they stand are taken first, since welding would fuse those that touch.
     """
-    size = float(np.linalg.norm(np.ptp(vertices, axis=0)))
+    size = diagonal(vertices)
     closed = []
     for welding in False, True:
         if welding and len(triangles):
             survivors, new_index = merge_vertices(vertices, 1e-6 * size)
             vertices, triangles = vertices[survivors], new_index[triangles]
-        triangles = triangles[(triangles != triangles[:, (1, 2, 0)]).all(axis=1)]
+        triangles = triangles[uncollapsed(triangles)]
         if not len(triangles):
             break
-        triangles = flipped(triangles, winding_flips(vertices, triangles)[0])
-        leaks = open_edges(triangles).any(axis=1) | _unbalanced(triangles)
+        triangles = rewound(vertices, triangles)
+        leaks = _unbalanced(triangles)
         left = np.ones(len(triangles), bool)
         for part in loose_parts(triangles):
             if not leaks[part].any():

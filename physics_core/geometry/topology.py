@@ -31,20 +31,32 @@ def merge_vertices(vertices: np.ndarray, distance: float) -> tuple[np.ndarray, n
 
     # One vertex stands for each small cell, which bounds the number of pairs in a dense cluster.
     first, cell = unique_rows(np.floor(vertices * (8 / distance)) if distance else vertices)
-    leader = np.arange(len(first))
+    pairs = np.zeros((0, 2), int)
     if distance:
         tree = cKDTree(vertices[first], balanced_tree=False, compact_nodes=False)
         pairs = tree.query_pairs(distance, output_type="ndarray")
-        rank = _scrambled(leader.astype(np.uint64))  # in index order, a row takes a round a vertex
-        pairs = np.where((rank[pairs[:, 0]] < rank[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1])
-        while len(pairs):
-            outranked = np.zeros(len(first), bool)
-            outranked[pairs[:, 1]] = True
-            winners, joiners = pairs[~outranked[pairs[:, 0]]].T
-            leader[joiners] = winners
-            pairs = pairs[(leader[pairs] == pairs).all(axis=1)]
+    # In index order, a row of close vertices would take a round for each.
+    leader = leaders(pairs, _scrambled(np.arange(len(first), dtype=np.uint64)))
     stays = leader == np.arange(len(first))
     return first[stays], (np.cumsum(stays) - 1)[leader][cell]
+
+
+def leaders(pairs: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """For each thing, itself or one that it is paired with. No two that lead are a pair."""
+    leader = np.arange(len(rank))
+    pairs = np.where((rank[pairs[:, 0]] < rank[pairs[:, 1]])[:, None], pairs, pairs[:, ::-1])
+    while len(pairs):
+        outranked = np.zeros(len(rank), bool)
+        outranked[pairs[:, 1]] = True
+        winners, joiners = pairs[~outranked[pairs[:, 0]]].T
+        leader[joiners] = winners
+        pairs = pairs[(leader[pairs] == pairs).all(axis=1)]
+    return leader
+
+
+def uncollapsed(triangles: np.ndarray) -> np.ndarray:
+    """Which triangles have three different corners."""
+    return (triangles != triangles[:, (1, 2, 0)]).all(axis=1)
 
 
 def unique_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -160,6 +172,11 @@ def winding_flips(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarr
 
 def flipped(triangles: np.ndarray, flips: np.ndarray) -> np.ndarray:
     return np.where(flips[:, None], triangles[:, ::-1], triangles)
+
+
+def rewound(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """With each sheet wound one way throughout."""
+    return flipped(triangles, winding_flips(vertices, triangles)[0])
 
 
 def area_vectors(corners: np.ndarray) -> np.ndarray:

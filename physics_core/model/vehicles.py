@@ -14,6 +14,7 @@ from .drivers import DrivenWheel, Driver
 from .freedoms import HELD, Freedom, Motor, Spring
 from .joints import WheelJoint
 from .mass import mass_properties
+from .poses import inside, inverse, pose_at, pose_of
 from .scene import Model
 from .surfaces import surface
 from .values import (
@@ -127,7 +128,7 @@ class _Rig:
         left = np.cross(vehicle.up, vehicle.forward)
         axes = np.array([np.cross(left, vehicle.up), left, vehicle.up])
         axes /= np.linalg.norm(axes, axis=1, keepdims=True)
-        self._axes = quaternions.rotate(_pose(self._chassis).rotation, axes)  # ahead, left, up
+        self._axes = quaternions.rotate(pose_of(self._chassis).rotation, axes)  # ahead, left, up
 
         self._hubs, radii = map(np.array, zip(*map(self._measure, self._bodies), strict=True))
         steers = np.array([wheel.steers for wheel in vehicle.wheels])
@@ -158,7 +159,7 @@ class _Rig:
         return hub @ self._axes, np.linalg.norm((corners - hub)[:, ::2], axis=1).max()
 
     def _rolling_mass(self, wheel: Body, radius: float) -> float:
-        own, back = mass_properties(wheel), quaternions.conjugate(_pose(wheel).rotation)
+        own, back = mass_properties(wheel), quaternions.conjugate(pose_of(wheel).rotation)
         axle = quaternions.rotate(back, self._axes[1])
         return own.mass + axle @ own.inertia @ axle / radius**2
 
@@ -250,20 +251,13 @@ class _Rig:
         return bool(cyclic or left > turn), bool(facing > -0.2)
 
 
-def _pose(body: Body) -> Pose:
-    return Pose(samples(body.position)[0], samples(body.rotation)[0])
-
-
 def _in_world(body: Body, places: np.ndarray) -> np.ndarray:
-    return quaternions.rotate(_pose(body).rotation, places) + _pose(body).position
+    return quaternions.rotate(pose_of(body).rotation, places) + pose_of(body).position
 
 
 def _into(body: Body, place: np.ndarray, axes: np.ndarray) -> Pose:
     """The frame at a place in the world, whose axes are the rows of `axes`, in a body's."""
-    back = quaternions.conjugate(_pose(body).rotation)
-    position: Any = quaternions.rotate(back, place - _pose(body).position)
-    rotation: Any = quaternions.multiply(back, quaternions.from_matrix(axes.T))
-    return Pose(position, rotation)
+    return inside(inverse(pose_of(body)), pose_at(axes.T, place))
 
 
 def _mapped(function: Callable[[float], float], value: float | Track) -> float | Track:

@@ -7,6 +7,7 @@ clip = job.result()
 """
 
 from .client import Cancelled, Job, shutdown, start
+from .deferred import Deferred
 from .pool import Pool
 
-__all__ = ["Cancelled", "Job", "Pool", "shutdown", "start"]
+__all__ = ["Cancelled", "Deferred", "Job", "Pool", "shutdown", "start"]

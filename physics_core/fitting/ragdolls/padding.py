@@ -12,8 +12,8 @@ from ...geometry import quaternions
 from ...geometry.hull import principal_axes
 from ...geometry.sampling import outermost
 from ...model import Box, Capsule, Child, Hull
+from ...model.poses import pose_at
 from ..convex import Convex
-from ..primitives import pose_of
 
 # Shares of the character's size, which nine in ten of a limb's points must keep within.
 _PRIMITIVE_ERROR = 0.008  # for a capsule or box to do
@@ -84,14 +84,14 @@ def _capsule(points: np.ndarray, size: float) -> Child:
     radius = max(np.quantile(np.linalg.norm(local[:, :2], axis=1), 0.7), _THINNEST * size / 2)
     # The caps reach a little past the skin, or its rims would stand far out of them.
     height = max(np.ptp(local[:, 2]) - 1.4 * radius, 0.0)
-    return Child(Capsule(radius, height), pose_of(axes, middle))
+    return Child(Capsule(radius, height), pose_at(axes, middle))
 
 
 def _box(points: np.ndarray, size: float) -> Child:
     axes, middle, local = _framed(points)
     low, high = np.quantile(local, (0.01, 0.99), axis=0)
     edges = (high - low).clip(_THINNEST * size)
-    return Child(Box(tuple(edges)), pose_of(axes, middle + axes @ (low + high) / 2))
+    return Child(Box(tuple(edges)), pose_at(axes, middle + axes @ (low + high) / 2))
 
 
 def _hull(points: np.ndarray, size: float) -> Child:
@@ -99,7 +99,7 @@ def _hull(points: np.ndarray, size: float) -> Child:
     corners = outermost(local, _HULL_PROBES)
     if (missing := (_THINNEST * size - np.ptp(corners, axis=0)).clip(0)).any():
         corners = (corners[:, None] + _CORNERS * missing).reshape(-1, 3)
-    return Child(Hull(Convex(corners).points), pose_of(axes, middle))
+    return Child(Hull(Convex(corners).points), pose_at(axes, middle))
 
 
 def _hulls(points: np.ndarray, outer: np.ndarray, size: float, splits: int) -> list[Child]:

@@ -1,7 +1,6 @@
 """glTF's limits and drives as the simplest of Kiln's joints that does the same."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,8 +21,7 @@ from ...model.freedoms import FREE, LOCKED
 from ...model.values import between, integer, number, one_of
 from ..json_text import Item
 from ..linkage import span
-
-Note = Callable[[str], None]
+from ..losses import Note
 
 _FAR = {"linear": 1e6, "angular": math.pi}  # stands for a bound that is not given
 _FIRST = {"linear": 0, "angular": 3}

@@ -20,7 +20,7 @@ def describe(joint: Joint, linkage: Linkage, losses: Losses) -> dict[str, list]:
     if isinstance(joint, BallJoint) and joint.swing_limit is not None:
         limits.append({"angularAxes": [0, 1], "min": 0.0, "max": joint.swing_limit})
         joint = replace(joint, swing_limit=None)
-    six: Any = as_six_axis(joint, lambda note: losses.add(note, joint.id))
+    six: Any = as_six_axis(joint, losses.about(joint.id))
     for kind, freedoms, first in ("linear", six.slides, 0), ("angular", six.turns, 3):
         if held := [axis for axis in range(3) if freedoms[axis].limits == (0, 0)]:
             limits.append({f"{kind}Axes": held, **_LOCKED})

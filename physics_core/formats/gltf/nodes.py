@@ -7,7 +7,6 @@ import numpy as np
 from ...geometry import matrices, quaternions
 from ...model.values import UNTURNED, ZERO, number, quaternion, tuple_of, vector
 from ..json_text import Item
-from ..targets import Axes
 from .document import Document, bounds
 
 MAX_DEPTH = 250  # Blender's importer recurses through the tree
@@ -72,11 +71,6 @@ def read_rotation(item: Item) -> tuple:
     """As w, x, y, z."""
     given = item.read(quaternion, None)
     return (given[3], *given[:3]) if given else UNTURNED
-
-
-def change_of_axes(axes: Axes) -> np.ndarray:
-    """The 4 × 4 matrix that turns Kiln's axes into the file's."""
-    return matrices.compose(axes.matrix, np.zeros(3))
 
 
 def channels(local: np.ndarray) -> dict[str, np.ndarray]:

@@ -12,7 +12,6 @@ from ...geometry import matrices, quaternions
 from ...model import (
     Body,
     Child,
-    Compound,
     Hull,
     Joint,
     Material,
@@ -28,23 +27,24 @@ from ...model import (
 )
 from ...model.bodies import DEFAULT_LAYER
 from ...model.materials import COMBINE_RULES
+from ...model.poses import pose_at
 from ...model.surfaces import surface
 from ...model.values import ZERO, between, flag, integer, number, one_of, text, tuple_of, vector
 from ..json_text import Item
 from ..losses import Losses
 from ..names import Names
-from ..stand_ins import slab
+from ..stand_ins import slab, together
 from ..targets import Y_UP
 from .document import Document
 from .joint_reading import read_recipes
-from .nodes import Tree, change_of_axes, read_rotation
+from .nodes import Tree, read_rotation
 from .shape_reading import ShapeReader
 from .target import BODIES, FIXED_MARK
 
 OMI_BODY, OMI_JOINT = "OMI_physics_body", "OMI_physics_joint"
 EXTENSIONS = (BODIES, "KHR_implicit_shapes", OMI_BODY, OMI_JOINT, "OMI_physics_shape")
 
-_TO_Y_UP = change_of_axes(Y_UP)
+
 _OMI_TYPES = {"static": "fixed", "kinematic": "animated", "dynamic": "dynamic"}
 _ENDLESS = 1e6  # times the other moments, for an inertia of zero, which means infinite
 _SPECK = Sphere(0.05)
@@ -68,7 +68,7 @@ class _Reader:
         self._document, self._losses, self._settings = document, losses, settings
         self._tree = tree = Tree(document)
         with np.errstate(all="ignore"):
-            self._world = _TO_Y_UP.T @ tree.world_matrices() @ _TO_Y_UP
+            self._world = Y_UP.matrix.T @ tree.world_matrices() @ Y_UP.matrix
         self._shapes = ShapeReader(document, tree)
         self._material = cache(self._new_material)
         self._rules: set[tuple[str, str]] = set()
@@ -113,13 +113,13 @@ class _Reader:
         found: dict[int, list[int]] = {}
         groups: dict[int | None, int | None] = {None: None}
         for node, physics in self._physics.items():
-            parent, extras = self._tree.parents[node], self._tree.nodes[node]["extras"]
+            parent = self._tree.parents[node]
             if not self._usable[node]:
                 if physics:
                     self._note(node, "Left out a node whose scale is zero")
                 groups[node] = self._owners[node] = None
                 continue
-            marked = isinstance(extras.value, dict) and extras[FIXED_MARK]
+            marked = _extras(self._tree.nodes[node])[FIXED_MARK]
             owner = groups[node] = node if physics["motion"] or marked else groups[parent]
             if physics["collider"] and owner is None:
                 owner = node
@@ -162,13 +162,13 @@ class _Reader:
             replace(self._child(shape, pose, node), material=None if own == materials[0] else own)
             for (shape, pose, _), own in zip(parts, materials, strict=True)
         ]
-        return Body(name, _together(children), material=materials[0], **fields)
+        return Body(name, together(children), material=materials[0], **fields)
 
     def _motion(self, node: int) -> dict[str, Any]:
         motion, frame = self._physics[node]["motion"], self._frame(node)
-        omi, extras = OMI_BODY in motion.place, self._tree.nodes[node]["extras"]
+        omi = OMI_BODY in motion.place
         mass = motion["mass"].read(between(0), 1.0 if omi else None)
-        if not motion or (isinstance(extras.value, dict) and extras[FIXED_MARK]):
+        if not motion or _extras(self._tree.nodes[node])[FIXED_MARK]:
             kind = "fixed"
         elif omi:
             kind = _OMI_TYPES[motion["type"].read(one_of(_OMI_TYPES))]
@@ -177,7 +177,7 @@ class _Reader:
         fields = {"type": kind, **vars(_pose(frame))}
         if kind == "fixed":
             return fields
-        linear = (self._world[node] @ _TO_Y_UP.T)[:3, :3]  # from the node's axes to the world's
+        linear = (self._world[node] @ Y_UP.matrix.T)[:3, :3]  # from the node's axes to the world's
         turn = matrices.without_stretch(linear)
         speeds = [
             turn @ motion[name].read(vector, ZERO) for name in ("linearVelocity", "angularVelocity")
@@ -221,13 +221,12 @@ class _Reader:
                 self._rules.add((name, rule))
         if (bounce := given["restitution"].read(between(0), 0.0)) > 1:
             self._losses.add("Lowered a restitution to 1", given.place)
-        extras = given["extras"] if isinstance(given["extras"].value, dict) else Item(None)
         return Material(
             given["name"].read(text, "Physics"),
             friction=friction,
             static_friction=static if static > friction else None,
             restitution=min(bounce, 1.0),
-            surface=extras["surface"].read(text, ""),
+            surface=_extras(given)["surface"].read(text, ""),
             **rules,
         )
 
@@ -291,7 +290,7 @@ class _Reader:
 
     def _joint_frame(self, node: int) -> np.ndarray:
         """With the node's own axes, which are those that its limits count."""
-        own = matrices.rigid(self._world[node] @ _TO_Y_UP.T)
+        own = matrices.rigid(self._world[node] @ Y_UP.matrix.T)
         return matrices.relative(self._frame(self._carrier(node)), own)
 
     def _triggers(self) -> list[Trigger]:
@@ -311,7 +310,7 @@ class _Reader:
             if parts := self._parts(top, holders):
                 carrier = self._carrier(top)
                 pose = _pose(matrices.relative(self._frame(carrier), self._frame(top)))
-                shape = _together([self._filled(shape, pose, top) for shape, pose, _ in parts])
+                shape = together([self._filled(shape, pose, top) for shape, pose, _ in parts])
                 mask = self._filter(top, [holder for *_, holder in parts])["mask"]
                 name = names.unique(self._name(top))
                 triggers.append(
@@ -330,10 +329,10 @@ def _physics_of(node: Item) -> Item:
     return node["extensions"][BODIES] or node["extensions"][OMI_BODY]
 
 
+def _extras(owner: Item) -> Item:
+    """Other programs may put any value there."""
+    return owner["extras"] if isinstance(owner["extras"].value, dict) else Item(None)
+
+
 def _pose(frame: np.ndarray) -> Pose:
-    return Pose(tuple(frame[:3, 3] + 0.0), tuple(quaternions.from_matrix(frame[:3, :3]) + 0.0))
-
-
-def _together(children: list[Child]) -> Shape:
-    plain = len(children) == 1 and children[0].pose == Pose()
-    return children[0].shape if plain else Compound(tuple(children))
+    return pose_at(frame[:3, :3], frame[:3, 3])

@@ -1,6 +1,5 @@
 """The shapes of KHR and OMI colliders, with their nodes' scale applied."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -12,12 +11,12 @@ from ...model import Box, Capsule, Cylinder, Hull, Mesh, Plane, Pose, Shape, Sph
 from ...model.surfaces import surface
 from ...model.values import between, flag, integer, positive, text, tuple_of
 from ..json_text import Item
+from ..losses import Note
 from ..targets import Y_UP
 from .document import Document
-from .nodes import Tree, change_of_axes, local_matrices
+from .nodes import Tree, local_matrices
 from .target import SHAPES
 
-_FROM_Y_UP = change_of_axes(Y_UP).T
 _EVEN = 1e-4  # scales this near to one another are the same
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -56,9 +55,7 @@ class ShapeReader:
             return self._of_node(geometry["node"].index_in(document["nodes"]), convex)
         return self._of_mesh(geometry["mesh"].index_in(document["meshes"]), convex)
 
-    def placed(
-        self, shape: Shape, matrix: np.ndarray, note: Callable[[str], None]
-    ) -> tuple[Shape, Pose]:
+    def placed(self, shape: Shape, matrix: np.ndarray, note: Note) -> tuple[Shape, Pose]:
         """`matrix` goes from the shape's axes to its body's, and may stretch."""
         rotation, stretch = matrices.split(matrix)
         if abs(stretch - np.eye(3)).max() > 1e-6:
@@ -86,7 +83,7 @@ class ShapeReader:
         if kind == "sphere":
             return Sphere(given["radius"].read(positive, 0.5))
         if kind == "box":
-            return Box(tuple(Y_UP.back.size(given["size"].read(tuple_of(positive, 3), (1, 1, 1)))))
+            return Box(tuple(Y_UP.size(given["size"].read(tuple_of(positive, 3), (1, 1, 1)))))
         if kind == "plane":
             return _plane(given)
         if kind in ("convex", "trimesh"):
@@ -181,7 +178,7 @@ def _solid(source: Item, pieces: list, convex: bool) -> Shape:
     if not pieces:
         raise source.fault("a collider takes its shape from here, but there is no mesh")
     vertices, triangles = joined(pieces)
-    vertices = vertices @ _FROM_Y_UP[:3, :3].T
+    vertices = vertices @ Y_UP.matrix[:3, :3]
     if convex:
         return Hull(np.unique(vertices, axis=0))
     if len(triangles):  # glTF parts vertices at every seam and sharp edge

@@ -1,7 +1,7 @@
 """What glTF holds, with KHR_physics_rigid_bodies and KHR_implicit_shapes."""
 
 from ... import model as m
-from ..targets import Y_UP, Target
+from ..targets import Target
 
 BODIES, SHAPES = "KHR_physics_rigid_bodies", "KHR_implicit_shapes"
 
@@ -31,7 +31,6 @@ TARGET = Target(
         m.Motor: "speed target max_force",
     },
     keys={m.Body: "position rotation"},  # as the node's animation
-    axes=Y_UP,
     clips=True,
     moving_meshes=True,
 )

@@ -26,6 +26,7 @@ from ...model import (
     Trigger,
 )
 from ...model.bodies import DEFAULT_LAYER
+from ...model.poses import matrix_of, start_matrices
 from ...model.shapes import children_of
 from ...model.surfaces import surface
 from ...model.values import UNTURNED, Vec3, samples
@@ -35,10 +36,10 @@ from ..losses import Losses
 from ..targets import Y_UP, Axes
 from .document import Document
 from .joint_writing import describe
-from .nodes import Tree, change_of_axes, properties
+from .nodes import Tree, properties
 from .target import BODIES, FIXED_MARK, SHAPES
 
-_FROM_Y_UP = change_of_axes(Y_UP).T  # a shape's own axes are always glTF's
+_FROM_Y_UP = Y_UP.matrix.T  # a shape's own axes are always glTF's
 
 
 def _round(shape: Capsule | Cylinder) -> dict:
@@ -79,7 +80,7 @@ class _Writer:
     def __init__(self, document: Document, model: Model, losses: Losses, axes: Axes) -> None:
         self._document, self._model, self._losses = document, model, losses
         self._tree = Tree(document)  # as it is before any node is added
-        self._mounts: dict[str | None, _Mount] = {None: _Mount(None, change_of_axes(axes))}
+        self._mounts: dict[str | None, _Mount] = {None: _Mount(None, axes.matrix)}
         self._lists: dict[tuple[str, str], dict[str, int]] = {}
         self._geometries = cache(lambda shape: list(self._new_geometries(shape)))
         self._material, self._filter = cache(self._new_material), cache(self._new_filter)
@@ -126,9 +127,7 @@ class _Writer:
 
     def _mount(self, anchors: Mapping[str, tuple[int, np.ndarray]]) -> None:
         bodies = self._model.bodies
-        turns = np.reshape([samples(body.rotation)[0] for body in bodies], (-1, 4))
-        places = np.reshape([samples(body.position)[0] for body in bodies], (-1, 3))
-        poses = self._mounts[None].matrix @ matrices.compose(quaternions.to_matrix(turns), places)
+        poses = self._mounts[None].matrix @ start_matrices(bodies)
         own = poses @ _FROM_Y_UP
         worlds = [anchors[b.id][1] if b.id in anchors else own[i] for i, b in enumerate(bodies)]
         local = np.linalg.solve(np.reshape(worlds, (-1, 4, 4)), poses)
@@ -197,7 +196,7 @@ class _Writer:
         return motion
 
     def _add_trigger(self, trigger: Trigger) -> None:
-        frame = _matrix(Pose(trigger.position, trigger.rotation)) @ _FROM_Y_UP  # type: ignore[arg-type]
+        frame = matrix_of(Pose(trigger.position, trigger.rotation)) @ _FROM_Y_UP  # type: ignore[arg-type]
         top = self._add_nodes(trigger.id, self._mounts[trigger.body], frame)
         mount, parts = _Mount(top, _FROM_Y_UP.T), self._geometries(trigger.shape)
         alone = len(parts) == 1 and self._nodes_for(mount, parts[0][1]) == ({},)
@@ -212,10 +211,12 @@ class _Writer:
     def _add_joints(self) -> None:
         linkage = Linkage(self._model)
         for joint in self._model.joints:
-            first = self._add_nodes(joint.id, self._mounts[joint.body_a], _matrix(joint.frame_a))
+            first = self._add_nodes(joint.id, self._mounts[joint.body_a], matrix_of(joint.frame_a))
             mount = self._mounts[joint.body_b]
             self._physics(first)["joint"] = {
-                "connectedNode": self._add_nodes(f"{joint.id} end", mount, _matrix(joint.frame_b)),
+                "connectedNode": self._add_nodes(
+                    f"{joint.id} end", mount, matrix_of(joint.frame_b)
+                ),
                 "joint": self._index(
                     BODIES, "physicsJoints", describe(joint, linkage, self._losses)
                 ),
@@ -224,7 +225,7 @@ class _Writer:
 
     def _new_geometries(self, shape: Shape) -> Iterator[tuple[Any, np.ndarray, Material | None]]:
         for part, pose, material in children_of(shape):
-            frame = _matrix(pose) @ _FROM_Y_UP
+            frame = matrix_of(pose) @ _FROM_Y_UP
             if isinstance(part, Mesh) and (indices := part.triangle_materials) is not None:
                 for index in np.unique(indices).tolist():  # a collider has one material
                     piece = compact(surface(part)[0], part.triangles[indices == index])
@@ -272,10 +273,6 @@ class _Writer:
             # glTF asks whether all of a body's systems are in a list, and Kiln whether any is.
             entry["notCollideWithSystems"] = [name for name in self._layers if name not in mask]
         return self._index(BODIES, "collisionFilters", entry)
-
-
-def _matrix(pose: Pose) -> np.ndarray:
-    return matrices.compose(quaternions.to_matrix(pose.rotation), np.array(pose.position))
 
 
 def _placing(mount: bytes, frame: bytes) -> tuple[dict, ...]:

@@ -6,8 +6,9 @@ from typing import Any
 
 from ...geometry import quaternions
 from ...model import BallJoint, HingeJoint, Pose
-from ..linkage import TURNED_AXES, TURNS, Z_ON_X, Linkage, Z, inside
-from ..losses import Losses
+from ...model.poses import inside
+from ..linkage import TURNED_AXES, TURNS, Z_ON_X, Linkage, Z
+from ..losses import Losses, Note
 from ..stand_ins import as_six_axis
 from .target import TICK
 
@@ -67,7 +68,7 @@ def _is_sprung(freedom: Any) -> bool:
     return freedom.motor.target is not None if freedom.motor else bool(freedom.spring)
 
 
-def _middle(limits: Any, note: Any) -> float:
+def _middle(limits: Any, note: Note) -> float:
     """Godot's limits end at half a turn each way, so those that pass it are centered."""
     if not limits or max(map(abs, limits)) <= math.pi:
         return 0.0
@@ -96,7 +97,7 @@ def _hinge(drive: Any) -> JointNode:
     return JointNode("HingeJoint3D", motor or {}, _AXIS_ON_Z)
 
 
-def _ball(joint: Any, note: Any) -> JointNode:
+def _ball(joint: Any, note: Note) -> JointNode:
     if joint.swing_limit is None and joint.twist_limits is None:
         return JointNode("PinJoint3D", {})
     _middle(joint.twist_limits, note)
@@ -108,7 +109,7 @@ def _ball(joint: Any, note: Any) -> JointNode:
     return JointNode("ConeTwistJoint3D", spans, middle=(low + high) / 2)
 
 
-def _axis(index: int, freedom: Any, drive: Any, middle: float, note: Any) -> dict[str, Any]:
+def _axis(index: int, freedom: Any, drive: Any, middle: float, note: Note) -> dict[str, Any]:
     if index < TURNS:
         way, measure, sign, (lower, upper) = "linear", "distance", 1, freedom.limits or (None, None)
     else:

@@ -8,8 +8,9 @@ import numpy as np
 from ...geometry import quaternions
 from ...model import BallJoint, Body, DistanceJoint, Freedom, Model, Pose, SixAxisJoint, Sphere
 from ...model.freedoms import FREE, HELD
+from ...model.poses import inside, inverse, pose_of
 from ...model.values import ZERO
-from ..linkage import Linkage, inside, inverse, pose_of
+from ..linkage import Linkage
 from ..losses import Losses
 from ..names import Names
 

@@ -11,26 +11,31 @@ import numpy as np
 from ... import model as records
 from ...model import Events, Model, Pose, Shape
 from ...model.mass import mass_properties
+from ...model.poses import inside, matrix_of, pose_of, start_matrices
 from ...model.shapes import children_of
 from ...model.surfaces import polytope
 from ..filters import group_of
-from ..linkage import Linkage, inside, pose_of
+from ..linkage import Linkage
 from ..losses import Losses
+from ..targets import Y_UP
 from .joints import JointNode, joint_nodes
 from .layers import Layers
 from .rods import with_rods
-from .target import GRAVITY, TARGET
-from .tscn import Call, SceneFile, matrices_of, matrix_of, path_between, transform, vector
+from .target import GRAVITY
+from .tscn import Call, SceneFile, node_path, numbers, path_between, transform, vector
 from .visible import ROOT, Place, Visible
 
-_AXES = TARGET.axes
 _BODY_KINDS = {"dynamic": "RigidBody3D", "animated": "AnimatableBody3D", "fixed": "StaticBody3D"}
 _REPLACE = 1  # a damping mode: the project's own damping is not added
 _CUSTOM = 1  # a mode of the center of mass
 
 
+def _matrix(pose: Pose) -> np.ndarray:
+    return Y_UP.frame(matrix_of(pose))
+
+
 def _points(points: Any) -> Call:
-    return Call("PackedVector3Array", _AXES.point(points))
+    return numbers("PackedVector3Array", Y_UP.point(points))
 
 
 def _triangles(mesh: Any) -> dict[str, Any]:
@@ -45,7 +50,7 @@ _SHAPES: dict[type, tuple[str, Callable[[Any], dict[str, Any]]]] = {
         lambda s: {"radius": s.radius, "height": s.height + 2 * s.radius},
     ),
     records.Cylinder: ("CylinderShape3D", lambda s: {"radius": s.radius, "height": s.height}),
-    records.Box: ("BoxShape3D", lambda s: {"size": vector(_AXES.size(s.size))}),
+    records.Box: ("BoxShape3D", lambda s: {"size": vector(Y_UP.size(s.size))}),
     records.Plane: ("WorldBoundaryShape3D", lambda s: {}),
     records.Hull: ("ConvexPolygonShape3D", lambda s: {"points": _points(polytope(s).vertices)}),
     records.Mesh: ("ConcavePolygonShape3D", _triangles),
@@ -76,6 +81,7 @@ class _Writer:
         self._simulators: dict[str, str] = {}
         self._material, self._shape = cache(self._new_material), cache(self._new_shape)
         self._parts = cache(self._new_parts)
+        self._balances: dict[tuple, tuple[dict[str, Call], bool]] = {}
         # What only the scene's script can set, by the path of its node.
         self._bones: dict[Call, dict[str, Any]] = {}
         self._joint_frames: dict[Call, list[Call]] = {}
@@ -86,9 +92,9 @@ class _Writer:
             self._losses.add("Left out the scene's gravity, which is a setting of a Godot project")
         if visible:
             self._file.instance(ROOT, visible.file)
-        positions = np.reshape([body.position for body in model.bodies], (-1, 3))  # type: ignore[arg-type]
-        rotations = np.reshape([body.rotation for body in model.bodies], (-1, 4))  # type: ignore[arg-type]
-        for body, matrix in zip(model.bodies, matrices_of(positions, rotations), strict=True):
+        for body, matrix in zip(
+            model.bodies, Y_UP.frame(start_matrices(model.bodies)), strict=True
+        ):
             self._body(body, matrix, visible.places.get(body.id) if visible else None)
         self._note_mixing()
         for joint in model.joints:
@@ -104,7 +110,7 @@ class _Writer:
             "bones": self._bones or None,
             "joint_frames": self._joint_frames or None,
             "ignored_pairs": [
-                [Call("NodePath", self._paths[end]) for end in pair]
+                [node_path(self._paths[end]) for end in pair]
                 for pair in self._linkage.ignored_pairs()
             ]
             or None,
@@ -167,7 +173,7 @@ class _Writer:
             f"axis_lock_{way}_{axis}": True
             for way, flags in (("linear", body.lock_position), ("angular", body.lock_rotation))
             if any(flags)
-            for axis, locked in zip("xyz", _AXES.size(flags), strict=True)
+            for axis, locked in zip("xyz", Y_UP.size(flags), strict=True)
             if locked
         }
         return locks | {
@@ -177,18 +183,16 @@ class _Writer:
             "linear_damp": body.linear_damping or None,
             "angular_damp_mode": _REPLACE,
             "angular_damp": body.angular_damping or None,
-            "linear_velocity": vector(_AXES.point(body.velocity)) if any(body.velocity) else None,
-            "angular_velocity": vector(_AXES.spin(body.spin)) if any(body.spin) else None,
+            "linear_velocity": vector(Y_UP.point(body.velocity)) if any(body.velocity) else None,
+            "angular_velocity": vector(Y_UP.point(body.spin)) if any(body.spin) else None,
         }
 
     def _balance(self, body: Any) -> dict[str, Call]:
-        balance = {"center_of_mass": vector(_AXES.point(body.center_of_mass))}
-        moments = np.diag(body.inertia)
-        if abs(body.inertia - np.diag(moments)).max() < 0.05 * moments.min():
-            return balance | {"inertia": vector(_AXES.size(moments))}
-        # Godot takes no slanted inertia, but works one out from the shapes if it is given none.
-        uniform = mass_properties(replace(body, inertia=None)).inertia
-        if abs(body.inertia - uniform).max() > 0.05 * moments.min():
+        key = id(body.shape), body.mass, body.center_of_mass, body.inertia
+        if key not in self._balances:
+            self._balances[key] = _balance(body)
+        balance, faithful = self._balances[key]
+        if not faithful:
             self._losses.add("Replaced a slanted inertia with that of the body's shape", body.id)
         return balance
 
@@ -219,7 +223,7 @@ class _Writer:
         )
         if body.center_of_mass:
             limp = {"simulated": body.type == "dynamic"}
-            self._bones[Call("NodePath", path)] = self._balance(body) | limp
+            self._bones[node_path(path)] = self._balance(body) | limp
         return path
 
     def _colliders(self, parent: str, whole: Shape) -> None:
@@ -229,7 +233,7 @@ class _Writer:
     def _new_parts(self, whole: Shape) -> list[tuple[str, dict[str, Any]]]:
         parts = []
         for shape, pose, _ in children_of(whole):
-            placing = None if pose == Pose() else transform(matrix_of(pose))
+            placing = None if pose == Pose() else transform(_matrix(pose))
             given = {"transform": placing, "shape": self._shape(shape)}
             parts.append((type(shape).__name__, given))
         return parts
@@ -249,7 +253,7 @@ class _Writer:
         frames = node.frames(joint)
         ends = joint.body_a, joint.body_b
         a, b = (
-            matrix_of(inside(pose_of(self._linkage.bodies.get(end)), frame))
+            _matrix(inside(pose_of(self._linkage.bodies.get(end)), frame))
             for end, frame in zip(ends, frames, strict=True)
         )
         properties = {
@@ -261,11 +265,11 @@ class _Writer:
         path = self._file.node(".", joint.id, node.kind, properties | node.properties)
         on_bones = any("/" in self._paths[end] for end in ends)
         if on_bones or not np.allclose(a, b, rtol=0, atol=1e-5):
-            self._joint_frames[Call("NodePath", path)] = [transform(matrix_of(f)) for f in frames]
+            self._joint_frames[node_path(path)] = [transform(_matrix(f)) for f in frames]
 
     def _trigger(self, trigger: Any) -> None:
         properties = {
-            "transform": transform(matrix_of(Pose(trigger.position, trigger.rotation))),
+            "transform": transform(_matrix(Pose(trigger.position, trigger.rotation))),
             "collision_layer": 0,
             "collision_mask": self._layers.of(trigger.mask),
             "monitoring": trigger.enabled,
@@ -274,9 +278,19 @@ class _Writer:
         self._colliders(self._file.node(parent, trigger.id, "Area3D", properties), trigger.shape)
 
 
+def _balance(body: Any) -> tuple[dict[str, Call], bool]:
+    """Its center of mass and inertia, and whether Godot then has the inertia right."""
+    balance = {"center_of_mass": vector(Y_UP.point(body.center_of_mass))}
+    moments = np.diag(body.inertia)
+    if abs(body.inertia - np.diag(moments)).max() < 0.05 * moments.min():
+        return balance | {"inertia": vector(Y_UP.size(moments))}, True
+    # Godot takes no slanted inertia, but works one out from the shapes if it is given none.
+    uniform = mass_properties(replace(body, inertia=None)).inertia
+    return balance, abs(body.inertia - uniform).max() <= 0.05 * moments.min()
+
+
 def _events(events: Events) -> list[dict[str, Any]]:
     return [
-        event
-        | {key: vector(_AXES.point(event[key])) for key in ("place", "normal") if key in event}
+        event | {key: vector(Y_UP.point(event[key])) for key in ("place", "normal") if key in event}
         for event in events.plain()
     ]

@@ -2,7 +2,7 @@
 
 from ... import model as records
 from ..linkage import DRIVEN_JOINTS, FREEDOM
-from ..targets import Y_UP, Target
+from ..targets import Target
 
 TARGET = Target(
     "godot",
@@ -26,7 +26,6 @@ TARGET = Target(
         **DRIVEN_JOINTS,
         records.DistanceJoint: FREEDOM,
     },
-    axes=Y_UP,
     reserved=r'[.:@/"%]',
     clips=True,
 )

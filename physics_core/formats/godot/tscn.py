@@ -2,38 +2,36 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry import matrices, quaternions
-from ...model import Pose
 from ..names import Names
 from .target import TARGET
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
+_BASIS_AND_ORIGIN = np.array([0, 1, 2, 4, 5, 6, 8, 9, 10, 3, 7, 11])
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(str):
     """A value that is written as a constructor, such as Vector3(0, 1, 0)."""
 
-    kind: str
-    arguments: Any
 
-    def __str__(self) -> str:
-        given = self.arguments
-        items = [given] if isinstance(given, str) else np.ravel(given).tolist()
-        return f"{self.kind}({', '.join(map(literal, items))})"
+def numbers(kind: str, values: np.ndarray) -> Call:
+    flat = (values + 0.0).ravel().tolist()
+    return Call(f"{kind}({', '.join(['%.9g'] * len(flat)) % tuple(flat)})")
+
+
+def node_path(path: str) -> Call:
+    return Call(f"NodePath({_as_json(path)})")
 
 
 def literal(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(float(f"{value + 0.0:.9g}"))
     if type(value) in (Call, int):
         return str(value)
+    if isinstance(value, float):
+        return repr(float(f"{value + 0.0:.9g}"))
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -41,22 +39,12 @@ def literal(value: Any) -> str:
     return _as_json(value)
 
 
-def vector(value: Any) -> Call:
-    return Call("Vector3", np.asarray(value, float))
+def vector(value: ArrayLike) -> Call:
+    return numbers("Vector3", np.asarray(value))
 
 
 def transform(matrix: np.ndarray) -> Call:
-    return Call("Transform3D", np.append(matrix[:3, :3], matrix[:3, 3]).round(12))
-
-
-def matrix_of(pose: Pose) -> np.ndarray:
-    """In Godot's axes."""
-    return matrices_of(pose.position, pose.rotation)
-
-
-def matrices_of(positions: ArrayLike, rotations: ArrayLike) -> np.ndarray:
-    axes = TARGET.axes
-    return matrices.compose(quaternions.to_matrix(axes.rotation(rotations)), axes.point(positions))
+    return numbers("Transform3D", matrix.take(_BASIS_AND_ORIGIN).round(12))
 
 
 class SceneFile:
@@ -72,7 +60,8 @@ class SceneFile:
     def resource(self, kind: str, properties: dict[str, Any]) -> Call:
         """Equal ones are written once."""
         key = kind, _lines(properties)
-        return Call("SubResource", self._resources.setdefault(key, str(len(self._resources) + 1)))
+        number = self._resources.setdefault(key, str(len(self._resources) + 1))
+        return Call(f'SubResource("{number}")')
 
     def root(self, name: str, properties: dict[str, Any]) -> None:
         name = Names(TARGET.reserved).unique(name)
@@ -89,7 +78,7 @@ class SceneFile:
         """Another scene, under the root, to whose nodes this one may add."""
         number = str(len(self._files) + 1)
         self._files.append(_heading("ext_resource", type="PackedScene", path=file, id=number))
-        name, scene = self._names["."].unique(name), Call("ExtResource", number)
+        name, scene = self._names["."].unique(name), Call(f'ExtResource("{number}")')
         self._nodes.append(_heading("node", name=name, parent=".", instance=scene))
         self._editable.append(_heading("editable", path=name))
 
@@ -104,7 +93,7 @@ class SceneFile:
 
 def path_between(start: str, end: str) -> Call:
     """Both are given from the root."""
-    return Call("NodePath", "../" * (start.count("/") + 1) + end)
+    return node_path("../" * (start.count("/") + 1) + end)
 
 
 def _heading(tag: str, **fields: Any) -> str:

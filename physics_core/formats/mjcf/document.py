@@ -9,11 +9,12 @@ import numpy as np
 from ... import model as records
 from ...geometry import quaternions
 from ...model import DistanceJoint, GearJoint, Hull, Joint, Mesh, Model, RackJoint
+from ...model.poses import inside, inverse, pose_of
 from ...model.shapes import children_of
 from ...model.surfaces import placed, polytope
 from ..filters import group_of, groups
 from ..inertia import principal
-from ..linkage import DRIVEN_JOINTS, FREEDOM, Linkage, inside, inverse, lock_joint, pose_of
+from ..linkage import DRIVEN_JOINTS, FREEDOM, Linkage, lock_joint
 from ..losses import Losses
 from ..names import Names
 from ..targets import Target

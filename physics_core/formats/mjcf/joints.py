@@ -10,7 +10,8 @@ import numpy as np
 
 from ...geometry import quaternions
 from ...model import BallJoint, Joint, Pose, PulleyJoint, RackJoint
-from ..linkage import TURNS, Linkage, X, Y, Z, inside, inverse, nearest_turn, pose_of
+from ...model.poses import inside, inverse, pose_of
+from ..linkage import TURNS, Linkage, X, Y, Z, nearest_turn
 from ..losses import Losses
 from ..names import Names
 from ..stand_ins import as_six_axis

@@ -1,7 +1,6 @@
 """Tendons: for ropes, and for a ball's limits, since its own range mixes swing and twist."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -11,6 +10,7 @@ from ...geometry import quaternions
 from ...model import Pose
 from ...model.surfaces import placed
 from ..linkage import X, Y, Z
+from ..losses import Note
 from ..names import Names
 from .elements import add
 
@@ -52,7 +52,7 @@ class Tendons:
             chord = 2 * _NEAR * math.sin(max(angle, 1e-3) / 2)
             self._limit(joint, "cone", [(_NEAR * _UNITS[Z], _NEAR * _UNITS[Z])], (-1, chord))
 
-    def limit_turn(self, joint: Any, axis: int, limits: Any, note: Callable[[str], None]) -> None:
+    def limit_turn(self, joint: Any, axis: int, limits: Any, note: Note) -> None:
         """Each end is kept on its side by the sine of the angle to it."""
         if limits[1] - limits[0] > math.pi:
             note("Left out limits over half a turn apart, of a joint that turns three ways")

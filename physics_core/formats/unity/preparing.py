@@ -10,10 +10,11 @@ import numpy as np
 from ... import model as records
 from ...model import DistanceJoint, Freedom, HingeJoint, Joint, Model, Motor, Pose, SixAxisJoint
 from ...model.freedoms import FREE
-from ..linkage import DRIVEN_JOINTS, TURNS, Linkage, X, Y, Z, inside, inverse, span
+from ...model.poses import inside, inverse
+from ..linkage import DRIVEN_JOINTS, TURNS, Linkage, X, Y, Z, span
 from ..losses import Losses
 from ..stand_ins import as_six_axis
-from ..targets import Axes, Target
+from ..targets import Target
 
 SCRIPT = "KilnPhysicsImporter.cs"
 
@@ -38,7 +39,6 @@ TARGET = Target(
         **DRIVEN_JOINTS,
         DistanceJoint: "limits",
     },
-    axes=Axes("-x z -y"),
     max_hull_vertices=128,  # which make at most 252 of the 255 triangles that it allows
     clips=True,
 )

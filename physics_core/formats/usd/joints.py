@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from ...model import BallJoint, DistanceJoint, FixedJoint, HingeJoint, Pose, PrismaticJoint
-from ..linkage import TURNED_AXES, TURNS, Z_ON_X, Linkage, Z, inside
+from ...model.poses import inside
+from ..linkage import TURNED_AXES, TURNS, Z_ON_X, Linkage, Z
 from ..losses import Losses
 from ..stand_ins import as_six_axis
 from .usda import Prim

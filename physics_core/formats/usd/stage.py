@@ -1,23 +1,25 @@
 """A Model as a USD stage, and each take as a layer over it."""
 
 import json
+import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ... import model as records
-from ...geometry import quaternions
 from ...model import Events, Material, Model, Shape
+from ...model.poses import start_matrices
 from ...model.shapes import children_of
 from ...model.surfaces import PLANE_REACH, surface
 from ..filters import groups
 from ..inertia import principal
-from ..linkage import DRIVEN_JOINTS, Linkage, lock_joint, pose_of
+from ..linkage import DRIVEN_JOINTS, Linkage, lock_joint
 from ..losses import Losses
 from ..targets import Target
 from .joints import Joints
-from .usda import RESERVED, Prim, assignments, layer, placing
+from .usda import Prim, assignments, layer, placing
 from .visible import Visible
 
 TARGET = Target(
@@ -42,7 +44,6 @@ TARGET = Target(
         **DRIVEN_JOINTS,
         records.DistanceJoint: "limits",
     },
-    reserved=RESERVED,
     clips=True,
 )
 
@@ -91,16 +92,16 @@ class Stage:
     def __init__(self, model: Model, losses: Losses, visible: Visible | None = None) -> None:
         self._model, self._root = model, Prim("Xform", "/World")
         self._bodies: dict[str | None, Prim] = {}
-        self._materials: dict[Material, Prim] = {}
+        self._material = cache(self._new_material)
         self._physics = self._root.add("Scope", "Physics")
         self._gravity()
+        self._colliders, self._principal = cache(self._new_colliders), cache(principal)
         for body in model.bodies:
-            prim = self._bodies[body.id] = self._body(body)
-            if visible:
-                frame = np.eye(4)
-                frame[:3] = np.c_[quaternions.to_matrix(body.rotation), body.position]  # type: ignore[arg-type]
-                visible.give(body.id, prim, frame)
+            self._bodies[body.id] = self._body(body)
         if visible:
+            into_bodies = np.linalg.inv(start_matrices(model.bodies))
+            for body, into_body in zip(model.bodies, into_bodies, strict=True):
+                visible.give(body.id, self._bodies[body.id], into_body)
             visible.finish(self._root)
         linkage = Linkage(model)
         joints = Joints(self._bodies, linkage, losses)
@@ -149,17 +150,17 @@ class Stage:
         self._physics.add("PhysicsScene", "Scene", values)
 
     def _body(self, body: Any) -> Prim:
-        prim = self._root.add("Xform", body.id, placing(pose_of(body)))
+        prim = self._root.add("Xform", body.id, placing(body))
         if body.type != "fixed":
             motion = {
                 "bool physics:kinematicEnabled": body.type == "animated" or None,
                 "bool physics:startsAsleep": body.start_asleep or None,
                 "vector3f physics:velocity": body.velocity,
-                "vector3f physics:angularVelocity": tuple(np.degrees(body.spin)),
+                "vector3f physics:angularVelocity": tuple(map(math.degrees, body.spin)),
             }
             prim.apply("PhysicsRigidBodyAPI", motion)
         if body.type != "fixed" and body.inertia:
-            moments, turn = principal(body.inertia)
+            moments, turn = self._principal(body.inertia)
             weights = {
                 "float physics:mass": body.mass,
                 "point3f physics:centerOfMass": body.center_of_mass,
@@ -167,29 +168,32 @@ class Stage:
                 "quatf physics:principalAxes": tuple(turn),
             }
             prim.apply("PhysicsMassAPI", weights)
-        for shape, pose, material in children_of(body.shape):
+        for text in self._colliders(body.shape, body.material):
+            prim.reserve("Collider")
+            prim.children.append(text)
+        return prim
+
+    def _new_colliders(self, whole: Shape, own: Material) -> list[str]:
+        """As text, which is the same in every body that has them."""
+        body, texts = Prim(path=f"{self._root.path}/Body"), []
+        for shape, pose, material in children_of(whole):
             kind, describe = _SHAPES[type(shape)]
             values = describe(shape) | placing(pose, getattr(shape, "size", None))
             values["uniform token purpose"] = "guide"
-            values["rel material:binding:physics"] = self._material(material or body.material)
+            values["rel material:binding:physics"] = self._material(material or own)
             schemas = ["PhysicsCollisionAPI", "MaterialBindingAPI"]
             schemas += ["PhysicsMeshCollisionAPI"] * (kind == "Mesh")
-            prim.add(kind, "Collider", values, *schemas).label = None
-        return prim
+            texts.append("\n".join(Prim(kind, body.reserve("Collider"), values, schemas).lines()))
+        return texts
 
-    def _material(self, material: Material) -> Prim:
-        if material not in self._materials:
-            values = {
-                "float physics:density": material.density,
-                "float physics:dynamicFriction": material.friction,
-                "float physics:staticFriction": max(
-                    material.static_friction or 0, material.friction
-                ),
-                "float physics:restitution": material.restitution,
-            }
-            prim = self._physics.add("Material", material.name, values, "PhysicsMaterialAPI")
-            self._materials[material] = prim
-        return self._materials[material]
+    def _new_material(self, material: Material) -> Prim:
+        values = {
+            "float physics:density": material.density,
+            "float physics:dynamicFriction": material.friction,
+            "float physics:staticFriction": max(material.static_friction or 0, material.friction),
+            "float physics:restitution": material.restitution,
+        }
+        return self._physics.add("Material", material.name, values, "PhysicsMaterialAPI")
 
     def _filters(self, linkage: Linkage) -> None:
         members = groups(self._model)

@@ -7,30 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from ...model import Pose
+from ...model import Body, Pose
 from ..names import Names
 
 # Newer versions of USD allow other scripts too, but every reader takes these.
 RESERVED = r"[^A-Za-z0-9_]|^(?=\d)"
 _INDENT = "    "
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def literal(value: Any) -> str:
     """A list or an array is in brackets, and a tuple or an array's row in parentheses."""
     if isinstance(value, float):
         return f"{value + 0.0:.9g}"
+    if isinstance(value, str):
+        printable = value if value.isprintable() else (c if c.isprintable() else " " for c in value)
+        return _as_json("".join(printable))
+    if isinstance(value, tuple):  # it holds numbers, or rows of them
+        if isinstance(value[0], tuple):
+            return f"({', '.join(map(literal, value))})"
+        return f"({', '.join([f'{number + 0.0:.9g}' for number in value])})"
     if isinstance(value, np.ndarray):
         value = list(map(tuple, value.tolist())) if value.ndim > 1 else value.tolist()
-    if isinstance(value, list | tuple):
-        items = ", ".join(map(literal, value))
-        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, Prim):
         return f"<{value.path}>"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, str):
-        printable = "".join(letter if letter.isprintable() else " " for letter in value)
-        return json.dumps(printable, ensure_ascii=False)
     return str(value).lower()  # a whole number, true or false
 
 
@@ -89,7 +93,7 @@ def layer(metadata: list[str], root: Prim) -> str:
     return "\n".join(("#usda 1.0", "(", *metadata, ")", "", *root.lines(), ""))
 
 
-def placing(pose: Pose, scale: tuple | None = None) -> dict[str, Any]:
+def placing(pose: Pose | Body, scale: tuple | None = None) -> dict[str, Any]:
     steps = {
         "double3 xformOp:translate": pose.position,
         "quatf xformOp:orient": pose.rotation,

@@ -19,6 +19,7 @@ _STRUCTURE = re.compile(
     rf"|^ *custom string userProperties:blender:object_name = (?P<object>{_TEXT})$"
     r"|^(?P<begins> *)\{\n"
     r"|^(?P<places> *(?:\w+ |uniform token\[\] )xformOp.*\n)"
+    r"""|^(?:(?! *\w+ xformOp)[^"'@{}\n]*\n)+"""  # passes over plain lines in one step
     rf"|{_TEXT}|{_ASSET}",
     re.MULTILINE,
 )
@@ -68,11 +69,11 @@ class Visible:
                 done = match.end()
         return next((part for part in stack[0].parts if isinstance(part, _Block)), stack[0])
 
-    def give(self, body: str, prim: Prim, frame: np.ndarray) -> None:
-        """Moves the body's object into its prim, whose world matrix is `frame`."""
+    def give(self, body: str, prim: Prim, into_body: np.ndarray) -> None:
+        """Moves the body's object into its prim. `into_body` undoes that prim's transform."""
         name = self._objects.get(body)
         if name is not None and (block := self._blocks.get(name)):
-            self._move(block, prim, np.linalg.inv(frame) @ self._matrices[name])
+            self._move(block, prim, into_body @ self._matrices[name])
 
     def finish(self, root: Prim) -> None:
         """Moves all that is left into `root`, and writes the text into the prims."""
@@ -80,7 +81,8 @@ class Visible:
             if isinstance(block, _Block) and block not in self._homes:
                 self._move(block, root, self._matrices.get(block.object or ""))
         for block, prim in self._homes.items():
-            prim.children.append(_PATH.sub(self._new_path, self._text(block)))
+            text = self._text(block)
+            prim.children.append(_PATH.sub(self._new_path, text) if "</" in text else text)
 
     def _move(self, block: _Block, prim: Prim, matrix: np.ndarray | None) -> None:
         old = block.path.rpartition("/")[2]

@@ -14,9 +14,10 @@ from kiln.physics_core.formats import kiln_json
 from kiln.physics_core.formats.filters import group_of
 from kiln.physics_core.formats.gltf.document import load
 from kiln.physics_core.formats.gltf.nodes import Tree
-from kiln.physics_core.formats.linkage import Linkage, pose_of
+from kiln.physics_core.formats.linkage import Linkage
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.model.mass import mass_properties
+from kiln.physics_core.model.poses import pose_of
 from kiln.physics_core.model.shapes import children_of
 from kiln.physics_core.model.surfaces import placed, surface
 from referencing import Registry, Resource

@@ -14,6 +14,7 @@ from kiln.physics_core.formats.subsets import split
 from kiln.physics_core.formats.targets import Y_UP, Axes, Target
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.geometry.topology import joined
+from kiln.physics_core.model.poses import matrix_of
 from kiln.physics_core.model.shapes import children_of
 from kiln.physics_core.model.surfaces import placed, polytope, surface
 from kiln.physics_core.model.values import checked, number
@@ -130,12 +131,12 @@ def test_a_split_keeps_joints_with_their_bodies():
     assert [loss.subjects for loss in losses] == [("across",)]
 
 
-@pytest.mark.parametrize("axes", [Y_UP, Axes("-x z -y"), Axes("x -y z", 0.01), Axes("y z x")])
+@pytest.mark.parametrize("axes", [Y_UP, Axes("-x z -y"), Axes("y z x")])
 def test_a_turned_point_is_the_same_point_in_any_axes(axes):
     turn, point = quaternions.from_rotation_vector((0.3, -1, 2)), (1, 2, 3)
-    expected = axes.point(quaternions.rotate(turn, point))
-    assert quaternions.rotate(axes.rotation(turn), axes.point(point)) == pytest.approx(expected)
-    assert axes.back.point(axes.point(point)) == pytest.approx(point)
+    frame = axes.frame(matrix_of(m.Pose((4, 5, 6), turn)))
+    expected = axes.point(quaternions.rotate(turn, point) + (4, 5, 6))
+    assert frame[:3] @ (*axes.point(point), 1) == pytest.approx(expected)
 
 
 def test_principal_moments_give_the_tensor_back():

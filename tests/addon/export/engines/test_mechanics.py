@@ -5,7 +5,6 @@ from math import cos, pi, radians, sin
 
 import numpy as np
 import pytest
-from kiln.physics_core.formats.linkage import inside, inverse, pose_of
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.model import (
     BallJoint,
@@ -33,6 +32,7 @@ from kiln.physics_core.model import (
     Trigger,
     WheelJoint,
 )
+from kiln.physics_core.model.poses import inside, inverse, pose_of
 from pytest import approx
 
 SECONDS = 4

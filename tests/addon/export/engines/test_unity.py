@@ -17,6 +17,7 @@ from kiln.physics_core.formats import kiln_json, unity
 from kiln.physics_core.formats.conversion import convert
 from kiln.physics_core.formats.linkage import Linkage
 from kiln.physics_core.formats.losses import Losses
+from kiln.physics_core.formats.targets import Axes
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.model import (
     BallJoint,
@@ -144,7 +145,7 @@ def test_the_model_and_the_physics_agree_on_names_and_places(studio, tmp_path):
     unturned = {"use_manual_orientation": True, "axis_forward": "Y", "axis_up": "Z"}
     bpy.ops.import_scene.fbx(filepath=str(tmp_path / "crate.fbx"), **unturned)
     in_unity = np.multiply(bpy.data.objects[body.id].matrix_world.translation, (-1, 1, 1))
-    assert in_unity == approx(unity.TARGET.axes.point(body.position), abs=1e-5)
+    assert in_unity == approx(Axes("-x z -y").point(body.position), abs=1e-5)
 
 
 def test_a_project_gets_one_script_and_keeps_an_edited_one(studio, tmp_path):
