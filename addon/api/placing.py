@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import bpy
@@ -9,6 +10,7 @@ import numpy as np
 
 from ...physics_core import worker
 from ...physics_core.errors import KilnError, naming
+from ...physics_core.model import Body, Hull, Mesh
 from ...physics_core.model.values import vector
 from ..properties.objects import role_of
 from ..read import transforms
@@ -98,8 +100,9 @@ def _found(scene_uid: int, uids: dict[str, int]) -> tuple[Scene, dict[str, bpy.t
 def _plan_settle(objects: Objects, use_visible: bool, scene: Scene) -> tuple[tuple, Callable]:
     with setup_shown(scene):
         props = _props_among(editable(objects))
-        with _as_bodies(scene, props, use_visible):
+        with _as_bodies(scene, props, use_visible) as flat:
             model = read_scene(scene).model
+    model = replace(model, bodies=tuple(_slab(b) if b.id in flat else b for b in model.bodies))
     keys = scene.session_uid, {body_id(ob): ob.session_uid for ob in props}
 
     def deliver(result: "Settled") -> Settlement:
@@ -139,6 +142,14 @@ def _is_flat(ob: bpy.types.Object) -> bool:
     return bool(np.isfinite(points).all()) and count_dimensions(points) == 2
 
 
+def _slab(body: Body) -> Body:
+    """A hull comes out of an overlap gently, which a sheet may not."""
+    if not isinstance(sheet := body.shape, Mesh):
+        return body
+    spread = np.vstack([np.eye(3), -np.eye(3)]) * sheet.thickness / 2
+    return replace(body, shape=Hull((np.asarray(sheet.vertices)[:, None] + spread).reshape(-1, 3)))
+
+
 def _props_among(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
     """An Empty stands for the meshes under it, unless one of those is given too.
 
@@ -163,8 +174,11 @@ def _props_among(objects: list[bpy.types.Object]) -> list[bpy.types.Object]:
 
 
 @contextmanager
-def _as_bodies(scene: Scene, props: list[bpy.types.Object], use_visible: bool) -> Iterator[None]:
-    """For a moment, props are dynamic, with their children as parts, and the level is fixed."""
+def _as_bodies(scene: Scene, props: list[bpy.types.Object], use_visible: bool) -> Iterator[set]:
+    """For a moment, props are dynamic, with their children as parts, and the level is fixed.
+
+    It gives the ids of the flat ones, which are read as sheets.
+    """
     layer, loose = view_layer_of(scene), set(props)
     with ExitStack() as undo:
 
@@ -196,7 +210,7 @@ def _as_bodies(scene: Scene, props: list[bpy.types.Object], use_visible: bool) -
             cast(ob, "BODY", "DYNAMIC")
         for ob in flat:
             change(ob.kiln.collider, shape="MESH", thickness=SHEET * max(ob.dimensions))
-        yield
+        yield set(map(body_id, flat))
 
 
 def _plan_throw(

@@ -80,6 +80,14 @@ def test_children_stay_on_their_prop_and_paper_lands_on_a_bodys_child(studio):
     assert foot.location[:] == pytest.approx((0, 0, -0.7)) and not paper.is_property_set("kiln")
 
 
+def test_a_flat_prop_that_cuts_through_others_flings_none(studio):
+    studio.sheet(half=3)
+    props = [studio.box(size=0.6, at=(x, 0, 0.5), type=None) for x in (-0.5, 0.5)]
+    props.append(studio.sheet("Card", 0.4, at=(0, 0.1, 0.6)))
+    assert api.settle(props).warnings == []
+    assert max(ob.location.length for ob in props) < 1.5
+
+
 def test_the_settle_button_and_its_refusals(studio):
     studio.sheet()
     crate = studio.box(at=(0, 0, 2), type=None)
