@@ -40,7 +40,11 @@ def weigh(ob: bpy.types.Object, mass: float) -> None:
 def build() -> None:
     stage(frames=200, floor=60, eye=(7, -12.5, 9), target=(0, -0.3, 1))
     basin()
-    bpy.data.objects["Sun"].rotation_euler = -0.75, 0, 1.1  # from behind, so that ripples glint
+    sun = bpy.data.objects["Sun"]
+    sun.rotation_euler, sun.data.angle = (
+        (-0.7, 0, 0.55),
+        0.5,
+    )  # wide and ahead, so that ripples glint
     # A little into the walls and the floor, so that no two faces lie in one plane.
     (water,) = api.add_water(
         location=(0, 0, LEVEL), size=(LENGTH + 0.02, WIDTH + 0.02, LEVEL - 0.08)

@@ -25,6 +25,7 @@ from .waves import Waves
 
 SPLASH_FALL = 0.02  # of a body's size: it must enter faster than after such a fall
 MOST_HEAVE_MASS = 0.6  # of a body's own; it acts a tick late, so as much again would not settle
+LOST_LIFT, MOST_RATE = 0.003, 8000.0  # a share, and the substeps a second that may go to it
 FOLLOWED = 1.5  # wave heights: how far above its level a crest is looked for
 
 
@@ -153,6 +154,10 @@ class WaterActor(Actor):
         masses = 1 / np.maximum(lightness, 1 / (fluid.density * volumes + 1e-300))
         masses *= firmness.real.clip(0, MOST_HEAVE_MASS)
         force[:, 2] -= masses * (loads.bodies["acceleration"][rows] @ axes[:, 2])
+        # The solver damps a lift within each substep, but not the load that it bears.
+        borne = 1 - fluid.gravity / np.maximum(force[:, 2] * lightness, fluid.gravity + 1e-300)
+        rates = np.minimum(drag * lightness * borne / (2 * LOST_LIFT), MOST_RATE)
+        loads.bodies["wanted_rate"][rows] = np.maximum(loads.bodies["wanted_rate"][rows], rates)
         loads.push(rows, force @ axes.T, torque @ axes.T, drag=drag, spin_drag=spin_drag)
 
     def _splash(self, loads: Loads, floater: int, sums: np.void) -> None:

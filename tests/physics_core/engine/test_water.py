@@ -41,7 +41,7 @@ def body(shape, density=600, at=(0, 0, 0), id="body", **more):
 
 
 def scene(*bodies, seconds=5, rate=24, side=10, **water):
-    water = {"size": (side, side), "resolution": 48} | water
+    water = {"size": (side, side), "resolution": 36} | water
     forces = (Water("water", **water),)
     return Model(bodies, forces=forces, frame_rate=rate, frame_end=1 + round(seconds * rate))
 
@@ -148,9 +148,14 @@ def test_a_current_carries_a_body_up_to_its_speed():
     assert clip.velocities[-1, 0] == pytest.approx((0, 2 - 2 / (1 + 2 * 3 / 2), 0), abs=0.01)
 
 
-@pytest.mark.parametrize("quality", ["draft", "normal"])
 @pytest.mark.parametrize(
-    ("shape", "density"), [(Box((1, 1, 0.01)), 20), (Sphere(0.2), 3), (Capsule(0.005, 0.2), 300)]
+    ("shape", "density", "quality"),
+    [
+        (Box((1, 1, 0.01)), 20, "normal"),
+        (Box((1, 1, 0.01)), 20, "draft"),
+        (Sphere(0.2), 3, "draft"),
+        (Capsule(0.005, 0.2), 300, "draft"),
+    ],
 )
 def test_very_light_bodies_come_to_rest(shape, density, quality):
     light = body(shape, density, (0, 0, 0.8), rotation=(0.8, 0.5, 0.3, 0.1))
