@@ -146,7 +146,10 @@ def test_it_survives_copying_renaming_and_linking(doll, hand, scene, tmp_path):
     with bpy.data.libraries.load(path, link=True) as (_, loaded):
         loaded.collections = ["Asset"]
     scene, layer = bpy.context.scene, bpy.context.view_layer
-    local = loaded.collections[0].override_hierarchy_create(scene, layer, do_fully_editable=True)
+    scene.collection.children.link(linked := loaded.collections[0])
+    local = linked.override_hierarchy_create(scene, layer, do_fully_editable=True)
+    if linked in scene.collection.children.values():
+        scene.collection.children.unlink(linked)
     layer.update()
     local.objects["Rig"].pose.bones["Head"].kiln.joint.swing_limit = 0.25
     hand.bake(13)
