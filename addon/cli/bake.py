@@ -5,7 +5,7 @@ import re
 
 from ...physics_core import worker
 from . import sound, variations
-from .command import Command, Task, number_type, progress_line
+from .command import COUNT, LENGTH, Command, Task, number_type, progress_line
 
 LAST_FRAME = 1_048_574  # Blender's
 
@@ -26,12 +26,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=("draft", "normal", "exact"),
         help="how exact the bake is (default: as the file says, or normal)",
     )
-    exactness.add_argument(
-        "--tolerance",
-        type=number_type(float, "a length above zero", 0),
-        metavar="METRES",
-        help="the overlap and joint gap allowed",
-    )
+    exactness.add_argument("--tolerance", help="the overlap and joint gap allowed", **LENGTH)
     parser.add_argument("--frames", type=_frames, metavar="A-B", help="default: the scene's range")
     parser.add_argument(
         "--ground",
@@ -39,18 +34,8 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="Z",
         help="add an endless floor at this height",
     )
-    parser.add_argument(
-        "--threads",
-        type=number_type(int, "a count of 1 or more", 0),
-        metavar="N",
-        help="default: one for each core",
-    )
-    parser.add_argument(
-        "--reduce",
-        type=number_type(float, "a length above zero", 0),
-        metavar="METRES",
-        help="keep only the keys that this tolerance needs (default: every frame that moves)",
-    )
+    parser.add_argument("--threads", help="default: one for each core", **COUNT)
+    parser.add_argument("--reduce", help="keep only the keys that this tolerance needs", **LENGTH)
     sound.add_arguments(parser)
     variations.add_arguments(parser)
 
@@ -66,12 +51,13 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     from .. import api
     from ..api.baking import bake_to_save
     from .documents import save_blend
-    from .meshes import set_up_meshes
+    from .meshes import set_fitted_loose, set_up_meshes
 
     scene = bpy.context.scene
     if task.only_meshes:
-        set_up_meshes(scene)
-        task.warn("The file holds no physics, so its meshes were made dynamic bodies")
+        set_up_meshes(task, scene)
+    else:
+        set_fitted_loose(task, scene)
     if options.quality:
         scene.kiln.quality = options.quality.upper()
     if options.tolerance:

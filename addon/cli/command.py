@@ -2,13 +2,12 @@
 
 import argparse
 import json
-import math
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -69,18 +68,27 @@ def stem(path: Path) -> str:
     return path.name[: len(path.name) - len(ending(path))]
 
 
-def number_type(kind: type, wanted: str, low: float = -math.inf) -> Callable[[str], Any]:
-    """An argparse type for finite numbers above `low` that Blender's 32-bit floats can hold."""
+def number_type(
+    kind: type, wanted: str, low: float = -1e30, high: float = 1e30
+) -> Callable[[str], Any]:
+    """For argparse: above `low` and up to `high`, by default what Blender's floats can hold."""
 
     def parse(text: str) -> Any:
-        try:
-            if low < (value := kind(text)) and abs(value) < 1e30:
+        with suppress(ValueError):
+            if low < (value := kind(text)) <= high:
                 return value
-        except ValueError:
-            pass
         raise argparse.ArgumentTypeError(f'"{text}" is not {wanted}')
 
     return parse
+
+
+def count_type(low: int, high: int) -> Callable[[str], int]:
+    return number_type(int, f"a count from {low} to {high:,}", low - 1, high)
+
+
+# Keywords for `add_argument`.
+LENGTH: dict[str, Any] = {"type": number_type(float, "a length above zero", 0), "metavar": "METRES"}
+COUNT: dict[str, Any] = {"type": count_type(1, 2**30), "metavar": "N"}
 
 
 def progress_bar(**options: Any) -> Any:

@@ -14,7 +14,7 @@ from ...physics_core import files
 from ...physics_core.errors import KilnError
 from . import batch
 from .catalog import COMMANDS
-from .command import FOLDER, Task, number_type, save_report, stem
+from .command import COUNT, FOLDER, Task, save_report, stem
 
 
 def main() -> NoReturn:
@@ -72,12 +72,7 @@ def _add_batch_arguments(parser: argparse.ArgumentParser) -> None:
 
     group = parser.add_argument_group("many files")
     where = group.add_mutually_exclusive_group()
-    where.add_argument(
-        "--jobs",
-        type=number_type(int, "a count of 1 or more", 0),
-        metavar="N",
-        help="files or seeds at a time (default: one for each core)",
-    )
+    where.add_argument("--jobs", help="files or seeds at a time (default: one a core)", **COUNT)
     where.add_argument("--cluster", type=address, metavar="ADDRESS", help="of a Dask scheduler")
     group.add_argument("--force", action="store_true", help="also redo what is up to date")
 

@@ -30,8 +30,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     from .meshes import set_up_meshes
 
     if task.only_meshes and not api.read_model().bodies:
-        set_up_meshes(bpy.context.scene)
-        task.warn("The file holds no physics, so its meshes were made dynamic bodies")
+        set_up_meshes(task, bpy.context.scene)
     objects = None
     if options.collection is not None:
         if not (collection := bpy.data.collections.get(options.collection)):

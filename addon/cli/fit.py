@@ -1,47 +1,34 @@
 """`kiln fit`."""
 
 import argparse
+from dataclasses import fields
 from typing import Any
 
 from ...physics_core import files
 from ...physics_core.fitting.limits import MAX_HULL_VERTICES, MAX_PIECES, SHAPES
-from .command import KILN_ENDING, Command, Task, ending, number_type, progress_line
-
-# Blender turns these to Z up as it imports them, and an .obj of their colliders turns them back.
-_Y_UP = (".obj", ".glb", ".gltf", ".fbx", ".abc")
-_SETTINGS = (
-    "tolerance",
-    "loose_parts",
-    "max_parts",
-    "max_vertices",
-    "planes",
-    "best_axes",
-    "directions",
-    "weld_distance",
-    "drop_buried",
-    "two_sided",
-    "thickness",
+from .command import (
+    KILN_ENDING,
+    LENGTH,
+    Command,
+    Task,
+    count_type,
+    ending,
+    number_type,
+    progress_line,
 )
 
-
-def _count(low: int, high: int) -> Any:
-    def parse(text: str) -> int:
-        if not (text.isascii() and text.isdigit() and len(text) < 9 and low <= int(text) <= high):
-            raise argparse.ArgumentTypeError(f'"{text}" is not a count from {low} to {high}')
-        return int(text)
-
-    return parse
+# Blender turns these to Z up as it imports them, and an .obj of their colliders turns them back.
+_Y_UP_ENDINGS = (".obj", ".glb", ".gltf", ".fbx", ".abc")
 
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    length = {"type": number_type(float, "a length above zero", 0), "metavar": "METRES"}
     add("--shape", type=str.lower, choices=SHAPES, default="auto", help="default: auto")
-    add("--tolerance", help="default: 1%% of each mesh's diagonal; a mesh stays exact", **length)  # type: ignore[arg-type]
+    add("--tolerance", help="default: 1%% of each mesh's diagonal; a mesh stays exact", **LENGTH)
     add("--loose-parts", action="store_true", help="fit each separate piece by itself")
     add("--merge", action="store_true", help="fit all objects as one")
-    add("--max-parts", type=_count(1, MAX_PIECES), metavar="N", help="a budget for parts and auto")
-    add("--max-vertices", type=_count(4, MAX_HULL_VERTICES), metavar="N", help="of a hull (64)")
+    add("--max-parts", type=count_type(1, MAX_PIECES), metavar="N", help="for parts and auto")
+    add("--max-vertices", type=count_type(4, MAX_HULL_VERTICES), metavar="N", help="of a hull (64)")
     add("--planes", type=int, choices=(6, 10, 14, 18, 26), help="of a k-DOP (18)")
     add("--best-axes", action="store_true", help="turn a k-DOP like the smallest box")
     add(
@@ -53,10 +40,10 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("X", "Y", "Z"),
         help="of a pair of a k-DOP's planes; give three or more",
     )
-    add("--weld", dest="weld_distance", help="for a mesh (0.0001)", **length)  # type: ignore[arg-type]
+    add("--weld", dest="weld_distance", help="for a mesh (0.0001)", **LENGTH)
     add("--keep-buried", dest="drop_buried", action="store_false", help="for a mesh")
     add("--one-sided", dest="two_sided", action="store_false", help="for a mesh")
-    add("--thickness", help="of a mesh", **length)  # type: ignore[arg-type]
+    add("--thickness", help="of a mesh", **LENGTH)
 
 
 def _run(task: Task, options: argparse.Namespace) -> None:
@@ -70,8 +57,8 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     from .documents import save_blend
 
     scene = bpy.context.scene
-    given = {name: getattr(options, name) for name in _SETTINGS}
-    recipe = api.Recipe(options.shape, **{k: v for k, v in given.items() if v is not None})
+    given = {entry.name: getattr(options, entry.name) for entry in fields(api.Recipe)}
+    recipe = api.Recipe(**{name: value for name, value in given.items() if value is not None})
     objects = [ob for ob in scene.objects if ob.visible_get() and role_of(ob) != "PART"]
     for ob in objects:
         if not ob.is_editable:
@@ -110,6 +97,7 @@ def _save_obj(task: Task, owners: list[Any]) -> None:
     import bpy
 
     from ...physics_core.formats import obj
+    from ...physics_core.formats.targets import Y_UP
     from ...physics_core.model.surfaces import placed, surface
     from ..read.fits import FitReader
 
@@ -119,8 +107,8 @@ def _save_obj(task: Task, owners: list[Any]) -> None:
         for i, child in enumerate(reader.colliders(owner, reader.generated[owner])):
             vertices, triangles = surface(child.shape)
             vertices = placed(vertices, child.pose) / reader.unit @ frame[:3, :3].T + frame[:3, 3]
-            if ending(task.source) in _Y_UP:
-                vertices = vertices[:, (0, 2, 1)] * (1, 1, -1)
+            if ending(task.source) in _Y_UP_ENDINGS:
+                vertices = Y_UP.point(vertices)
             meshes.append((f"{owner.name}_{i:02}", vertices, triangles))
     assert task.target
     files.write_bytes(task.target, obj.encode(meshes))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...physics_core.errors import KilnError
-from .command import Task, executor_for, number_type
+from .command import COUNT, Task, executor_for
 
 _FLAGS = ("first_seed", "keep", "goal", "body", "side", "region")
 
@@ -15,10 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "variations", "what is not given is as the file says"
     ).add_argument
-    count: dict[str, Any] = {"type": number_type(int, "a count of 1 or more", 0), "metavar": "N"}
-    add("--variations", help="try so many seeds, and keep the best", **count)
-    add("--first-seed", help="seeds count up from this one", **count)
-    add("--keep", help="how many become takes", **count)
+    add("--variations", help="try so many seeds, and keep the best", **COUNT)
+    add("--first-seed", help="seeds count up from this one", **COUNT)
+    add("--keep", help="how many become takes", **COUNT)
     add("--goal", type=str.lower, choices=("lands-up", "ends-inside", "stays-out"))
     add("--body", metavar="NAME", help="the object that the goal is about")
     sides = [sign + axis for axis in "XYZ" for sign in "+-"]
@@ -30,8 +29,6 @@ def check_call(options: argparse.Namespace) -> None:
     for name in _FLAGS:
         if getattr(options, name) and not options.variations:
             options.refuse(f"--{name.replace('_', '-')} needs --variations")
-    if max(options.first_seed or 0, options.keep or 0) > 2**30:
-        options.refuse(f"--first-seed and --keep go up to {2**30:,}")
 
 
 def run(task: Task, options: argparse.Namespace, progress: Callable[[str, float], None]) -> Any:

@@ -12,6 +12,7 @@ import pytest
 from kiln.addon import api
 from kiln.physics_core.clips import bake
 from kiln.physics_core.formats import kiln_json
+from kiln.physics_core.geometry.hull import SLAB
 
 CUBE = "".join(f"v {x} {y} {z}\n" for x in (0, 1) for y in (2, 3) for z in (0, 1)) + "".join(
     f"f {face}\n" for face in ("1 2 4 3", "5 7 8 6", "1 5 6 2", "3 4 8 7", "1 3 7 5", "2 6 8 4")
@@ -88,14 +89,39 @@ def test_several_inputs_go_to_a_folder_and_a_bad_one_fails_alone(kiln, addon, ex
     assert [len(entry["errors"]) for entry in report["files"]] == [0, 1, 0]
 
 
-def test_in_a_mesh_file_a_decal_rides_on_its_crate_and_a_floor_stays(kiln, crate, tmp_path):
+@pytest.mark.parametrize("fitted", [False, True])
+def test_in_a_mesh_file_a_decal_rides_on_its_crate_and_a_floor_stays(kiln, crate, tmp_path, fitted):
     for name, size, z in ("Decal", 0.5, 3.5), ("Floor", 10, 1):
         bpy.ops.mesh.primitive_plane_add(size=size, location=(0, 0, z))
         bpy.context.object.name = name
     bpy.ops.wm.obj_export(filepath=str(tmp_path / "in.obj"))
-    kiln("bake", "in.obj", "-o", "out.blend", "--frames", "1-48")
+    if fitted:
+        kiln("fit", "in.obj", "-o", "fitted.blend", "--shape", "box")
+    kiln("bake", "fitted.blend" if fitted else "in.obj", "-o", "out.blend", "--frames", "1-48")
     heights = [height_in(tmp_path / "out.blend", 48, name) for name in ("Floor", "Crate", "Decal")]
-    assert heights == pytest.approx([1, 1.5, 2], abs=0.005)
+    lift = fitted * SLAB * 200**0.5 / 2  # the floor's fitted box has some thickness
+    assert heights == pytest.approx([1, 1.5 + lift, 2 + lift], abs=0.005)
+
+
+@pytest.mark.parametrize("merge", [False, True])
+def test_what_was_fitted_falls_whole_onto_the_users_own_fixed_body(kiln, studio, tmp_path, merge):
+    table = studio.box("Table", (4, 4, 1), type="FIXED")
+    crate = studio.box("Crate", at=(0, 0, 3), type=None)
+    lid = studio.box("Lid", (1, 1, 0.2), (0, 0, 3.6), type=None)
+    if not merge:
+        lid.parent, lid.location = crate, (0, 0, -3)
+    api.fit([lid, crate], "box", merge=merge)
+    api.fit([table], "box")
+    done = kiln("bake", save(tmp_path / "in.blend"), "-o", "out.blend", "--frames", "1-48")
+    assert "made dynamic" in done.stderr
+    heights = [height_in(tmp_path / "out.blend", 48, name) for name in ("Table", "Crate", "Lid")]
+    assert heights == pytest.approx([0, 1, 1.6], abs=0.005)
+
+
+def test_a_fitted_model_is_refused_with_the_way_to_bake_it(kiln, tmp_path):
+    (tmp_path / "cube.obj").write_text(CUBE)
+    kiln("fit", "cube.obj", "-o", "cube.kiln.json", "--shape", "box")
+    assert "fit to a .blend" in kiln("bake", "cube.kiln.json", "-o", "out.blend", status=1).stderr
 
 
 def test_the_manuals_example_bakes_without_blender(example):

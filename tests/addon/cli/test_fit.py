@@ -2,9 +2,6 @@
 
 import json
 import os
-import shutil
-import subprocess
-import sys
 
 import bpy
 import numpy as np
@@ -23,19 +20,9 @@ WALL = from_manifold(
 )
 
 
-def kiln_fit(folder, *arguments, status=0):
-    program = shutil.which("kiln", path=os.path.dirname(sys.executable))
-    done = subprocess.run(
-        [program, "fit", *arguments], capture_output=True, text=True, timeout=300, cwd=folder
-    )
-    assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def test_case_16_to_an_obj_in_the_inputs_axes(tmp_path):
+def test_case_16_to_an_obj_in_the_inputs_axes(kiln, tmp_path):
     (tmp_path / "wall.obj").write_bytes(obj.encode([("Wand #1\nä", *WALL)]))
-    kiln_fit(tmp_path, *["wall.obj", "-o", "out.obj", "--tolerance", "0.02", "--report", "r.json"])
+    kiln("fit", "wall.obj", "-o", "out.obj", "--tolerance", "0.02", "--report", "r.json")
     rows = [line.split() for line in (tmp_path / "out.obj").read_text("utf-8").splitlines()]
     vertices = np.array([row[1:] for row in rows if row[0] == "v"], float)
     triangles = np.array([row[1:] for row in rows if row[0] == "f"], int) - 1
@@ -49,14 +36,14 @@ def test_case_16_to_an_obj_in_the_inputs_axes(tmp_path):
     assert (facts["parts"], facts["missed"], facts["filled"]) == (3, 0, 0)
 
 
-def test_a_batch_goes_on_past_a_bad_file_and_tells_of_a_missed_tolerance(scene, tmp_path):
+def test_a_batch_goes_on_past_a_bad_file_and_tells_of_a_missed_tolerance(kiln, scene, tmp_path):
     (tmp_path / "wall.obj").write_bytes(obj.encode([("Wall", *WALL)]))
     (tmp_path / "wire.obj").write_text("o Wire\nv 0 0 0\nv 1 0 0\nl 1 2\n")
-    done = kiln_fit(tmp_path, "wire.obj", "wall.obj", "-o", "out", "--max-parts", "1", status=1)
+    done = kiln("fit", "wire.obj", "wall.obj", "-o", "out", "--max-parts", "1", status=1)
     assert '"Wire": all its vertices lie on one line' in done.stderr
     assert "not within the tolerance" in done.stderr
     assert os.listdir(tmp_path / "out") == ["wall.blend"]
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out" / "wall.blend"))
     wall = bpy.data.objects["Wall"]
     assert (len(wall.children), api.stale_fits(wall)) == (1, [])
-    kiln_fit(tmp_path, "wall.obj", "-o", "x.obj", "--max-vertices", "3", status=2)
+    kiln("fit", "wall.obj", "-o", "x.obj", "--max-vertices", "3", status=2)
