@@ -34,6 +34,7 @@ from .proxies import arm_to, give_of, nudge, shift, velocity_at
 from .touches import MAX_PARTING, along, grip, nearest_on_triangle
 
 SCRATCH = record(part=CONVEX, feature=CONVEX, stack=(INT, (512, 2)))
+CROSSED = 0.1  # of a particle's radius: a face that is nearer to a triangle may be through it
 STALE = 0.25  # of a particle's radius: after a slip this long, the normal is found again
 
 
@@ -101,15 +102,52 @@ def _measure_to_facet(bump: Record, own: Vec3, leaf: Record, shapes: Shapes, tim
     return gap - bump.clearance
 
 
+@inline
+def _gap_along(axis: Vec3, ours: tuple, theirs: tuple) -> float:
+    least = min(dot(ours[0], axis), dot(ours[1], axis), dot(ours[2], axis))
+    return least - max(dot(theirs[0], axis), dot(theirs[1], axis), dot(theirs[2], axis))
+
+
+@function
+def _may_cross(
+    face: Record, particles: np.ndarray, proxy: Record, now: tuple, later: tuple, step: float
+) -> bool:
+    """False if some axis parts a face from a body's triangle at both ends of the step."""
+    p, q, r = particles[face.corners[0]], particles[face.corners[1]], particles[face.corners[2]]
+    carried = velocity_at(proxy, vec(p.start) - vec(proxy.position)) * step
+    ours = _local(proxy, vec(p.start)), _local(proxy, vec(q.start)), _local(proxy, vec(r.start))
+    ends = (
+        _local(proxy, vec(p.start) + vec(p.travel) - carried),
+        _local(proxy, vec(q.start) + vec(q.travel) - carried),
+        _local(proxy, vec(r.start) + vec(r.travel) - carried),
+    )
+    between = ours[0] + ours[1] + ours[2] - now[0] - now[1] - now[2]
+    margin = max(p.leeway, q.leeway, r.leeway) + p.radius
+    for axis in (
+        cross(ours[1] - ours[0], ours[2] - ours[0]),
+        cross(now[1] - now[0], now[2] - now[0]),
+        between,
+    ):
+        axis = unit(axis if dot(axis, between) > 0.0 else -axis)
+        if min(_gap_along(axis, ours, now), _gap_along(axis, ends, later)) > margin:
+            return False
+    return True
+
+
 @function
 def _may_bulge(
-    face: Record, particles: np.ndarray, proxy: Record, leaf: Record, shapes: Shapes
+    face: Record, particles: np.ndarray, proxy: Record, leaf: Record, shapes: Shapes, times: tuple
 ) -> bool:
     """Whether a part could come through a face, by more than its thickness, between its corners."""
     part, first = shapes.parts[leaf.item], particles[face.corners[0]]
     if part.kind != TRIANGLE:
         return part.kind != PLANE and first.span**2 > part.radius * first.radius
-    a, b, c = _corners(leaf, shapes, 0.0)
+    if part.radius > 0.0:
+        return True
+    time, step = times
+    a, b, c = _corners(leaf, shapes, time)
+    if not _may_cross(face, particles, proxy, (a, b, c), _corners(leaf, shapes, time + step), step):
+        return False
     normal = cross(b - a, c - a)
     doubled = length(normal)
     reach = length(vec(first.travel)) + first.leeway + 2.0 * first.span
@@ -152,7 +190,7 @@ def _measure(
         put(feature.corners[2], c)
         tries, probe = 1, 0.5 * particles[bump.particles[0]].radius
         if normal == ZERO:
-            tries, normal = 4, _outward(part, edges, (a + b + c) * (1 / 3))
+            tries, normal = 3, _outward(part, edges, (a + b + c) * (1 / 3))
         point = on_feature = a
         for _ in range(tries):  # GJK needs them apart, so it is given them moved along the normal
             part.simplex[0] = feature.simplex[0] = -1
@@ -192,7 +230,7 @@ def _consider(
     times: tuple,
 ) -> bool:
     """Fills in the rest of the bump, and says whether it may be needed during this step."""
-    time, step = times
+    time, step, solid = times
     first, excused = particles[bump.particles[0]], 0.0
     for k in range(bump.size):
         particle = particles[bump.particles[k]]
@@ -203,9 +241,12 @@ def _consider(
     put(bump.normal, ZERO)
     put(bump.surface_velocity, ZERO)
     gap, leaf = _measure(bump, particles, proxy, shapes, scratch, time), shapes.nodes[bump.leaf]
-    if shapes.parts[leaf.item].kind == TRIANGLE and not shapes.parts[leaf.item].two_sided:
+    part = shapes.parts[leaf.item]
+    if part.kind == TRIANGLE:
+        if bump.size > 1 and gap + bump.clearance + part.radius < CROSSED * first.radius:
+            return False  # nothing says which way it should leave, and guesses would fight
         a, b, c = _corners(leaf, shapes, time)
-        if dot(vec(bump.normal), cross(b - a, c - a)) < 0.0:
+        if (solid or not part.two_sided) and dot(vec(bump.normal), cross(b - a, c - a)) < 0.0:
             return False
     normal = rotate(quat(proxy.rotation), vec(bump.normal))
     speed = dot(velocity_at(proxy, vec(first.position) - vec(proxy.position)), normal)
@@ -280,6 +321,7 @@ def find_bumps(
                 shapes.facets[node.triangle].material if part.kind == TRIANGLE else part.material
             )
             friction = surfaces.frictions[face.thing, body.material if material < 0 else material]
+            solid = part.kind == TRIANGLE and body.deforms and surfaces.closed[node.triangle]
             for k in range(4):  # its corners, and then itself
                 first = particles[face.corners[k % 3]]
                 if k < 3:
@@ -291,14 +333,14 @@ def find_bumps(
                 else:
                     bend = surfaces.sharpness[node.triangle] if part.kind == TRIANGLE else 0.0
                     smooth = part.kind == TRIANGLE and bend * first.span < 3.0 * first.radius
-                    if smooth or not _may_bulge(face, particles, proxy, node, shapes):
+                    if smooth or not _may_bulge(face, particles, proxy, node, shapes, (time, step)):
                         continue
                 bump = bumps[min(count, len(bumps) - 1)]
                 bump.size, bump.body, bump.leaf = 1 if k < 3 else face.size, row, j
                 for n in range(3):
                     bump.particles[n] = face.corners[k if k < 3 else n]
                 put(bump.friction, (friction[0], friction[1]))
-                if _consider(bump, particles, proxy, shapes, scratch, (time, step)):
+                if _consider(bump, particles, proxy, shapes, scratch, (time, step, solid)):
                     count, proxy.active = count + 1, True
     return count
 

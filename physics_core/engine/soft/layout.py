@@ -162,4 +162,7 @@ class Surfaces(NamedTuple):
     things: np.ndarray
     frictions: np.ndarray  # [thing, material, 2]; the things themselves follow the materials
     meets: np.ndarray  # [thing, thing]
+    # Of each of the bodies' facets: whether it faces out of a closed shell. What gets inside such
+    # a mesh that deforms, as a cape may into a character, is let out again.
+    closed: np.ndarray
     sharpness: np.ndarray  # of each of the bodies' facets: the most that the mesh bends round it

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import KilnError
 from ...geometry.sampling import unit
-from ...geometry.topology import area_vectors, neighbors
+from ...geometry.topology import area_vectors, components, neighbors, unique_rows
 from ...model import Material, Model
 from ...model.materials import COMBINE_RULES
 from ...model.softs import MAX_PARTICLES, Soft
@@ -160,21 +160,33 @@ def pack_surfaces(
     own_materials = [thing.soft.material for thing in things]
     frictions = _frictions(own_materials, [*materials, *own_materials])
     return Surfaces(
-        faces, branches_of(points, faces), table, frictions, meets, _sharpness(setting.shapes, span)
+        faces,
+        branches_of(points, faces),
+        table,
+        frictions,
+        meets,
+        *_facet_facts(setting.shapes, span),
     )
 
 
-def _sharpness(shapes: Shapes, span: float) -> np.ndarray:
-    """In radians over a `span`, about. A mesh that deforms is taken as it starts."""
-    if not len(corners := shapes.facets["corners"]):
-        return np.zeros(0)
-    points = shapes.vertices["position"][corners]
-    normals, across = unit(area_vectors(points)), neighbors(corners)
-    sizes = np.ptp(points, axis=1).max(axis=1).clip(1e-12)
-    bends = np.linalg.norm(normals[across] - normals[:, None], axis=2)
+def _facet_facts(shapes: Shapes, span: float) -> tuple[np.ndarray, np.ndarray]:
+    """Which are closed, and about how many radians each bends in a `span`, as they start."""
+    if not len(shapes.facets):
+        return np.zeros(0, bool), np.zeros(0)
+    points = shapes.vertices["position"][shapes.facets["corners"]]
+    corners = unique_rows(shapes.vertices["position"])[1][shapes.facets["corners"]]  # no seams
+    areas, across = area_vectors(points), neighbors(corners)
+    bends = np.linalg.norm(unit(areas)[across] - unit(areas)[:, None], axis=2)
     at_vertices = np.zeros(len(shapes.vertices))
     np.maximum.at(at_vertices, corners, np.where(across < 0, np.pi, bends))
-    return at_vertices[corners].max(axis=1) * np.maximum(1, span / sizes)
+    sizes = np.ptp(points, axis=1).max(axis=1).clip(1e-12)
+
+    edges = corners[:, :2].ravel(), corners[:, 1:].ravel()
+    shells = components(len(at_vertices), *edges)[corners[:, 0]]
+    rims = np.bincount(shells, (across < 0).sum(axis=1))
+    volumes = np.bincount(shells, (areas * points[:, 0]).sum(axis=1))
+    closed = (rims == 0) & (volumes > 0)
+    return closed[shells], at_vertices[corners].max(axis=1) * np.maximum(1, span / sizes)
 
 
 def layer_bits(names: tuple[str, ...] | None, layers: tuple[str, ...]) -> int:
