@@ -88,11 +88,13 @@ def fill(
         # Faster pushing would leave a hop behind wherever a load keeps RELAX from taking it back.
         push_limit = speed_after(max(pair.overlap, pair.tolerance) / 2)
         bundle.push_limit[lane] = max(push_limit, pair.surprise * (BIAS / substep))
-        bundle.jolt[lane] = gentle
+        bundle.jolt[lane], bundle.fading[lane] = gentle, 0.0
         bundle.usual_impulse[lane] = patch.usual_force * substep if struck else math.inf
         if pair.excused:
             bundle.push_limit[lane] = ease_speed(pair.size, pair.tolerance, pair.excused)
             bundle.jolt[lane] = gentle * SETTLED
+            # Contacts that ease against each other would wind up, and throw the first to slip.
+            bundle.fading[lane] = 2.0 / speed_after(pair.size)
         bundle.rolling_arm[lane] = patch.rolling_friction * radius
         put(
             bundle.rolling_impulse[:, lane],

@@ -271,7 +271,8 @@ def solve(
             wanted, kept = -max(gap, 0.0) * rate, old.x
             if phase == SOLVE:
                 spring = select(gap < 0.0, gap * mass * (-BIAS * rate) - old.x * LEAK, 0.0)
-                kept += min(spring, load(bundle.push_limit) * mass)
+                faded = max(mass - old.x * load(bundle.fading), 0.0)
+                kept += min(spring, load(bundle.push_limit) * faded)
             elif phase == BOUNCE:
                 wanted = select(load(extra.leaving[k]) > 0.0, load(extra.leaving[k]), wanted)
             push = max(kept + (wanted - speed.x) * mass, 0.0)

@@ -55,6 +55,7 @@ BUNDLE = padded(
     inverse_inertia_a=_short(6),
     inverse_inertia_b=_short(6),
     push_limit=_short(),
+    fading=_short(),  # the share of that limit that is lost for each m/s of a point's impulse
     gentle_speed=_short(),
     usual_impulse=_short(),
     total_impulse=_short(),  # along the normal, over the step so far

@@ -126,6 +126,16 @@ def test_a_start_inside_the_floor_eases_out(lab):
     assert not clip.warnings
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_bodies_that_start_wedged_through_a_sheet_are_not_thrown(lab, seed):
+    rng = np.random.default_rng(seed)
+    lab.add(lab.grid(2, 0.8, lambda x, y: 0.3 * abs(x), two_sided=True, thickness=0.01), mass=10)
+    for _ in range(4):
+        lab.cube(0.6, rng.normal(0, 0.05, 3), rotation=rng.normal(size=4), mass=74)
+    clip = lab.bake(0.5, gravity=(0, 0, 0))
+    assert np.linalg.norm(clip.velocities, axis=2).max() < 3.4  # as from a fall of their own size
+
+
 def test_cubes_that_exactly_touch_stay_put(lab):
     for cell in np.ndindex(3, 3, 3):
         lab.cube(0.2, np.multiply(cell, 0.2))
