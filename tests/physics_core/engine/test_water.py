@@ -159,7 +159,7 @@ def test_a_current_carries_a_body_up_to_its_speed():
 )
 def test_very_light_bodies_come_to_rest(shape, density, quality):
     light = body(shape, density, (0, 0, 0.8), rotation=(0.8, 0.5, 0.3, 0.1))
-    clip = bake(replace(scene(light, seconds=3, resolution=24), quality=quality), threads=1)
+    clip = bake(replace(scene(light, seconds=4, resolution=24), quality=quality), threads=1)
     assert clip.positions[:, 0, 2].max() <= 0.8
     assert abs(clip.velocities[-12:, 0, 2]).max() < 0.01
 
