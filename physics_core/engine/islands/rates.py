@@ -32,7 +32,7 @@ GENEROSITY = 10.0
 LUXURY = 3.0  # and up to this many times the rate that its errors call for
 PATH_WORK = 3e6  # while it moves, no more than this is spent on sums along stacks and chains
 MAX_WORK = 1e8
-ROW_WORK = 3  # toward that, a joint's row counts as this many contacts, since it is solved alone
+ROW_WORK = 4  # toward that, a joint's row counts as this many contacts, since it is solved alone
 
 BOUNCE_NEED = 4.0  # a bounce is as hard to get right as a stack this deep
 CALM_SPARE = 3.0  # errors show most in what stands still, and it soon sleeps, so it is given more
