@@ -116,7 +116,7 @@ def die(_):
     scene.kiln.variations.body, scene.kiln.variations.side = cube, "-Z"
     worker.shutdown()  # so that starting the workers counts
     started = time.perf_counter()
-    (take,) = api.vary()
+    (take,) = api.bake_variations()
     print(f"= die: {take.name} scores {take.score:g}, in {time.perf_counter() - started:.1f} s")
 
 

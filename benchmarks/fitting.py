@@ -61,11 +61,11 @@ def against_coacd(path):
         ("CoACD", theirs, their_seconds),
         ("Kiln", ours.colliders, our_seconds),
     ):
-        missed, filled = np.divide(measure(*mesh, colliders), diagonal(mesh[0]))
+        uncovered, filled = np.divide(measure(*mesh, colliders), diagonal(mesh[0]))
         vertices = sum(len(surface(child.shape)[0]) for child in colliders)
         print(
             f"{Path(path).name:24} {name:6} {len(colliders):3} parts {vertices:5} vertices"
-            f" {filled:6.2%} filled {missed:6.2%} uncovered {seconds:6.1f} s"
+            f" {filled:6.2%} filled {uncovered:6.2%} uncovered {seconds:6.1f} s"
             f"  {seconds / their_seconds:4.2f} × CoACD",
             flush=True,
         )

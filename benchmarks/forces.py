@@ -23,7 +23,7 @@ ADDITIONS = {
     "nothing": {},
     "an attractor": {"forces": [model.Attractor("", strength=1e-6)]},
     "a wind": {"forces": [model.Wind("", velocity=(1, 0, 0))]},
-    "an explosion": {"forces": [model.Explosion("", position=(0, 0, 9), impulse=1e-6, time=2)]},
+    "an explosion": {"forces": [model.Explosion("", position=(0, 0, 9), blast=1e-6, time=2)]},
     "a trigger that all cross": {
         "triggers": [model.Trigger("", model.Box((99, 99, 0.01)), position=(0, 0, 5))]
     },

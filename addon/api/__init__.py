@@ -16,7 +16,7 @@ from .chains import add_chain
 from .checks import check
 from .clips import motion_paths, to_skeleton, to_texture
 from .collider_checks import fix
-from .colliders import make_editable, measure, mirror_parts, resize_part
+from .colliders import make_editable, measure_fits, mirror_parts, resize_part
 from .collision_layers import add_layer, layers, remove_layer, set_layers
 from .destruction import fracture, glue, pieces_of, remove_pieces, show_pieces
 from .exporting import export, export_collection
@@ -26,7 +26,7 @@ from .fitting import fit, refit, remove_fits, stale_fits
 from .forces import add_force, add_trigger
 from .importing import Import, import_file
 from .joints import add_joint
-from .keeping import keep, keep_nothing
+from .keeping import keep_nothing, keep_part
 from .limbs import add_pin, learn_limits, mirror_limbs, set_limbs, swing_bones
 from .links import lay_chain
 from .materials import add_material, apply_preset, preset_material, set_material
@@ -43,7 +43,7 @@ from .models import (
 from .placing import Settlement, settle, start_settle, start_throw, throw
 from .profiles import load_profile, save_profile
 from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
-from .softs import add_bone_rope, add_softs, add_tie, apply_soft_preset
+from .softs import add_bone_rope, add_softs, add_tie, use_soft_preset
 from .sound import Sounding, add_sample, make_sound, remove_sound, save_sound, start_sound
 from .swinging import swing
 from .takes import (
@@ -59,7 +59,7 @@ from .takes import (
     unused_take_name,
 )
 from .tools import add_camera_collision, add_mover, add_vehicle
-from .variations import Variations, set_varied, start_variations, vary
+from .variations import Variations, bake_variations, set_varied, start_variations
 from .water import add_water
 
 __all__ = [
@@ -98,8 +98,8 @@ __all__ = [
     "adopt",
     "adopt_field",
     "apply_preset",
-    "apply_soft_preset",
     "bake",
+    "bake_variations",
     "body_matrix",
     "can_adopt",
     "check",
@@ -118,15 +118,15 @@ __all__ = [
     "is_stale",
     "joint_matrix",
     "jump_to",
-    "keep",
     "keep_nothing",
+    "keep_part",
     "lay_chain",
     "layers",
     "learn_limits",
     "load_profile",
     "make_editable",
     "make_sound",
-    "measure",
+    "measure_fits",
     "measure_ragdoll",
     "mirror_limbs",
     "mirror_parts",
@@ -169,6 +169,6 @@ __all__ = [
     "to_skeleton",
     "to_texture",
     "unused_take_name",
-    "vary",
+    "use_soft_preset",
     "world",
 ]

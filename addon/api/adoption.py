@@ -31,7 +31,7 @@ _TYPE_PATHS = {"rigid_body.kinematic", "rigid_body.enabled"}
 class Adoption:
     bodies: int
     joints: int
-    notes: tuple[str, ...]  # what could not be taken
+    warnings: tuple[str, ...]  # what could not be taken
     forces: int = 0
 
 

@@ -24,7 +24,7 @@ from .fitting import fitted, reading
 _EDITABLE_SIDES = 16  # around a round shape: few enough to edit, and for any engine's limit
 
 
-def measure(objects: Objects, *, scene: Scene | None = None) -> list[Any]:
+def measure_fits(objects: Objects, *, scene: Scene | None = None) -> list[Any]:
     """Measures generated colliders as they are now, and returns the fits with their figures."""
     return Measuring(objects, False, scene or bpy.context.scene).finish()
 
@@ -48,7 +48,8 @@ class Measuring(worker.Deferred):
         objects, fits = {ob.session_uid: ob for ob in bpy.data.objects}, []
         for (owner, uid, state), outcome in zip(self._fits, outcomes, strict=True):
             if owner in objects and (each := objects[owner].kiln.fits.get(uid)):
-                each.missed, each.filled, each.measured = outcome.missed, outcome.filled, state
+                each.uncovered, each.filled = outcome.uncovered, outcome.filled
+                each.measured = state
                 fits.append(each)
                 if outcome.heat:
                     self.maps[owner, uid] = state, outcome.heat[0], outcome.heat[1]

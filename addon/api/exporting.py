@@ -18,13 +18,13 @@ def export(
     objects: Objects | None = None,
     each: bool = False,
     takes: bool = True,
-    keep: Iterable[PathLike] = (),
+    protect: Iterable[PathLike] = (),
     scene: Scene | None = None,
 ) -> Export:
     """Writes the scene, or `objects` and all that belongs to them, whole or not at all.
 
     With `each`, every asset gets a file of its own name in the folder `path`. It is refused if
-    it would write over one of the files in `keep`.
+    it would write over one of the files in `protect`.
     """
     scene, place = scene or bpy.context.scene, absolute(path)
     if each:
@@ -36,21 +36,21 @@ def export(
         chosen = [objects] if isinstance(objects, bpy.types.Object) else list(objects)
         if not chosen:
             raise KilnError("There is nothing to export; select some objects")
-    return run(scene, target_for(place, target), place, chosen, each, takes, keep)
+    return run(scene, target_for(place, target), place, chosen, each, takes, protect)
 
 
 def export_collection(collection: bpy.types.Collection, *, scene: Scene | None = None) -> Export:
     """Exports it as its `kiln` settings say."""
     scene, settings = scene or bpy.context.scene, collection.kiln
-    if not settings.path:
+    if not settings.filepath:
         raise KilnError(f'Collection "{collection.name}" has nowhere to go; set its export path')
     objects = None if collection == scene.collection else list(collection.all_objects)
     if settings.scope == "SELECTION":
         objects = [ob for ob in collection.all_objects if ob.select_get()]
-    target, path = TARGETS[settings.target.lower()], absolute(settings.path)
+    target, path = TARGETS[settings.target.lower()], absolute(settings.filepath)
     if (each := settings.scope == "ASSETS") and path.name.lower().endswith(ENDINGS):
         path = path.parent
-    if each or settings.path.endswith(("/", "\\")):
+    if each or settings.filepath.endswith(("/", "\\")):
         make_folder(path)
     if not each:
         path = file_at(target, path, collection.name if objects is not None else scene.name)

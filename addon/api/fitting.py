@@ -72,7 +72,7 @@ def stale_fits(ob: Object, *, scene: Scene | None = None) -> list[str]:
 
 
 def missed_tolerance(fit: Any) -> bool:
-    return 0 < fit.tolerance < max(fit.missed, fit.filled)
+    return 0 < fit.tolerance < max(fit.uncovered, fit.filled)
 
 
 def owners(objects: Objects) -> list[Object]:
@@ -258,7 +258,7 @@ class _Writer:
         each = self._remember(owner, order)
         aims = order.recipe.shape in _SLOW_SHAPES  # the others take no heed of a tolerance
         each.tolerance = aims * (outcome.fit.tolerance or 0.0)
-        each.missed, each.filled = outcome.missed, outcome.filled
+        each.uncovered, each.filled = outcome.uncovered, outcome.filled
         alive = {other.name for other in owner.kiln.fits}
         for part in self._kept[owner]:  # the user's own count in its measurement from now on
             if part.kiln.made_by not in alive:

@@ -93,7 +93,7 @@ def _length_handles(joint: PlacedJoint) -> list[Handle]:
     def point(value: Any) -> np.ndarray:
         return np.multiply.outer(value, end / length)
 
-    if settings.tie != "CUSTOM":
+    if settings.acts_as != "CUSTOM":
         return [Handle("length", point, False, 2)] if settings.use_length else []
     pair = SLIDE.limits[1:] if settings.use_slide_limits else ()
     return [Handle(name, point, False, 2, pair) for name in pair]

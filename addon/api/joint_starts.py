@@ -51,7 +51,7 @@ def _locked(joint: Any, *_: Any) -> None:
 
 _STARTS: dict[str, Callable[..., None]] = {
     "WHEEL": _wheel,
-    "PULLEY": lambda joint, *_: setattr(joint, "tie", "ROPE"),
+    "PULLEY": lambda joint, *_: setattr(joint, "acts_as", "ROPE"),
     "GEAR": _gear,
     "RACK": _rack,
     "SIX_AXIS": _locked,

@@ -12,7 +12,7 @@ from .arguments import Objects, Scene
 from .takes import resolved
 
 
-def keep(
+def keep_part(
     objects: Objects | None = None,
     until: int | None = None,
     take: Any = None,

@@ -35,5 +35,5 @@ def placed_limb_joint(bone: Bone) -> PlacedJoint | None:
     frame[:3, 3] = bone_matrix(bone).translation
     if transforms.mirrored(axes):
         frame[:3, 1] *= -1
-    girth = max((max(pad.size) for pad in bone.kiln.limb.pads), default=bone.bone.length)
+    girth = max((max(pad.size) for pad in bone.kiln.limb.shapes), default=bone.bone.length)
     return PlacedJoint(bone.kiln.joint, frame, 0.6 * girth * abs(bone_matrix(bone).median_scale))

@@ -51,13 +51,13 @@ def set_limbs(
     pinned = {bone for bone in stored if bone.kiln_pin}
     kept = {bone.name for bone in (*stored, *added)}
     others = set(armature.pose.bones.keys()) - kept
-    add_ragdoll(armature, mass, keep=kept, fold=others, scene=scene)
+    add_ragdoll(armature, mass, add=kept, fold=others, scene=scene)
     for bone, carried in _carried(armature).items():
         if values := stored.get(bone):
             values["limb"]["holder"] = bone.kiln.limb.holder
             if carried != before[bone]:
                 fitted = settings_of(bone)
-                values["limb"]["pads"] = fitted["limb"]["pads"]
+                values["limb"]["shapes"] = fitted["limb"]["shapes"]
                 values["body"]["mass"] = fitted["body"]["mass"]
             put_settings(bone, values)
             bone.kiln_pin = bone in pinned
@@ -196,7 +196,7 @@ def _mirror(bone: Bone, twin: Bone, reflection: np.ndarray) -> None:
     def flipped(before: np.ndarray, angles: Iterable[float], after: np.ndarray) -> Euler:
         return euler(before @ np.array(Euler(angles).to_matrix()) @ after)
 
-    for pad in limb.pads:
+    for pad in limb.shapes:
         pad.location, pad.rotation = across @ pad.location, flipped(across, pad.rotation, _FLIP_X)
         pad.points = packed(np.array(pad.points.split(), float).reshape(-1, 3) @ _FLIP_X)
     # A cone keeps its way and twists the other way round; a hinge keeps its angles.

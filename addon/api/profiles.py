@@ -83,7 +83,7 @@ def load_profile(
     if not is_alike and not generating.generate(read_rig(scene, armature)[0]).humanoid:
         raise KilnError(f"{subject(armature)} is no humanoid; use a profile of the same rig")
 
-    warnings = list(add_ragdoll(armature, keep=keep, fold=fold, scene=scene).warnings)
+    warnings = list(add_ragdoll(armature, add=keep, fold=fold, scene=scene).warnings)
     usual = _usual_ranges(scene, armature)
     by_key = {_plain(limb.bone) if is_alike else limb.part: limb for limb in limbs}
     by_key.pop("", None)
@@ -151,7 +151,7 @@ def _apply(bone: Bone, limb: _Limb, usual: Range | None, shapes: bool) -> None:
     own = values_of(bone.kiln.limb)
     kept = {name: own.get(name, "") for name in ("holder", "part")}
     if not shapes:
-        kept["pads"] = own["pads"]
+        kept["shapes"] = own["shapes"]
     put_settings(bone, limb.values | {"limb": limb.values["limb"] | kept})
     if not (usual and limb.usual):
         return

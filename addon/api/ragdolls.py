@@ -39,20 +39,20 @@ def add_ragdoll(
     ob: bpy.types.Object,
     mass: float | None = None,
     shape: str = "AUTO",
-    keep: Names = (),
+    add: Names = (),
     fold: Names = (),
     *,
     scene: Scene | None = None,
 ) -> RagdollReport:
     """`ob` is an armature or one of its meshes. Any limbs that it has are replaced.
 
-    The bones in `keep` become limbs however small they are, and those in `fold` do not.
+    The bones in `add` become limbs however small they are, and those in `fold` do not.
     """
     armature, scene = armature_in(ob), scene or bpy.context.scene
     shape = chosen(shape, FIT_SHAPES, "shape")
     if mass is not None and not 0 < mass < math.inf:
         raise KilnError(f"The mass is {mass}; make it greater than zero")
-    kept, folded = bones_called(armature, keep), bones_called(armature, fold)
+    kept, folded = bones_called(armature, add), bones_called(armature, fold)
     with setup_shown(scene):
         rig, warnings = read_rig(scene, armature)
         with naming(subject(armature)):

@@ -53,7 +53,7 @@ def _set_up(ob: bpy.types.Object, unit: float) -> None:
         scale = ob.matrix_world.median_scale
         settings.thickness = 2 * ob.data.bevel_depth * scale or settings.thickness
     elif ob.type == "CURVES":
-        apply_soft_preset([ob], "Hair")
+        use_soft_preset([ob], "Hair")
         add_tie(ob, "START", clamped=True)
     for group in ob.vertex_groups:
         if group.name.lower() in _PIN_GROUPS:
@@ -94,7 +94,7 @@ def add_tie(
     return tie
 
 
-def apply_soft_preset(objects: Objects, preset: str) -> None:
+def use_soft_preset(objects: Objects, preset: str) -> None:
     """It goes to those that are of the preset's type."""
     if preset.title() not in PRESETS:
         raise KilnError(f'There is no preset "{preset}"; choose from {", ".join(PRESETS)}')

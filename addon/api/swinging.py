@@ -58,7 +58,7 @@ def swung(ob: bpy.types.Object, share: float, name: str | None, cast: Cast) -> M
 def swinging_ways(joint: Any) -> list[Way]:
     if joint.type in ("GEAR", "RACK"):
         return [TURN]
-    if joint.type == "DISTANCE" and joint.tie == "ROD":
+    if joint.type == "DISTANCE" and joint.acts_as == "ROD":
         return []
     if joint.type in TWO_ENDED:
         return [SLIDE]
@@ -101,7 +101,7 @@ def _distance(joint: PlacedJoint, way: Way, share: float) -> Moves:
     now = math.hypot(*end)
     length = settings.length if settings.use_length else now
     ranges = {"ROPE": (0, length), "CUSTOM": way.range_in(settings)}
-    low, high = ranges.get(settings.tie) or (0, 2 * length)
+    low, high = ranges.get(settings.acts_as) or (0, 2 * length)
     wanted = _between(low, high, share)
     return {settings.body_b: _slide(end * (wanted / now - 1) if now else end)}
 

@@ -23,7 +23,7 @@ from .arguments import Objects, Scene
 from .orders import Order, SpreadSettings
 
 
-def vary(
+def bake_variations(
     goal: Goal | None = None,
     seeds: int | Iterable[int] | None = None,
     keep: int | None = None,
@@ -46,10 +46,10 @@ def start_variations(
     *,
     scene: Scene | None = None,
 ) -> "Variations":
-    """Like `vary`, but returns at once."""
+    """Like `bake_variations`, but returns at once."""
     scene = scene or bpy.context.scene
     settings = scene.kiln.variations
-    chosen = _seeds(settings.count if seeds is None else seeds, settings.first_seed)
+    chosen = _seeds(settings.seeds if seeds is None else seeds, settings.first_seed)
     with setup_shown(scene):
         order = Order(scene)
     goal = _guarded(goal or _goal(settings, order.model))

@@ -87,7 +87,7 @@ def count_type(low: int, high: int) -> Callable[[str], int]:
 
 
 # Keywords for `add_argument`.
-LENGTH: dict[str, Any] = {"type": number_type(float, "a length above zero", 0), "metavar": "METRES"}
+LENGTH: dict[str, Any] = {"type": number_type(float, "a length above zero", 0), "metavar": "METERS"}
 COUNT: dict[str, Any] = {"type": count_type(1, 2**30), "metavar": "N"}
 
 

@@ -31,7 +31,7 @@ def open_input(task: Task, allow_scripts: bool) -> None:
         known = ", ".join((".blend", *ENDINGS))
         raise KilnError(f'Cannot read "{task.source}": Kiln reads {known}')
     if api.can_adopt():
-        for note in api.adopt().notes:
+        for note in api.adopt().warnings:
             task.warn(note)
 
 

@@ -42,11 +42,13 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     settings = {"objects": objects, "each": options.each, "takes": options.takes}
     in_place = task.target.exists() and task.target.samefile(task.source)
     kept = () if in_place else [path for path in options.inputs if path.exists()]
-    result = api.export(task.target, options.target, **settings, keep=kept)
+    result = api.export(task.target, options.target, **settings, protect=kept)
     for loss in result.losses:
         task.warn(str(loss))
     task.facts["written"] = [str(path) for path in result.files]
-    task.facts["losses"] = [{"what": loss.what, "of": loss.subjects} for loss in result.losses]
+    task.facts["losses"] = [
+        {"what": loss.what, "subjects": loss.subjects} for loss in result.losses
+    ]
     print(*result.files, sep="\n")
 
 

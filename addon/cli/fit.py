@@ -72,10 +72,14 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     for each in fits:
         owner = each.id_data
         facts = {"object": owner.name, "parts": len(generated[owner])}
-        facts |= {"missed": each.missed, "filled": each.filled, "tolerance": each.tolerance or None}
+        facts |= {
+            "uncovered": each.uncovered,
+            "filled": each.filled,
+            "tolerance": each.tolerance or None,
+        }
         task.facts["fits"].append(facts)
         if missed_tolerance(each):
-            worst = max(each.missed, each.filled)
+            worst = max(each.uncovered, each.filled)
             task.warn(f'"{owner.name}" is off by {worst:.3g} m, and not within the tolerance')
 
     assert task.target
@@ -85,11 +89,13 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         kiln_json.save(api.read_model(), task.target)
     else:
         save_blend(task.target)
-    missed, filled = (max(getattr(each, name) for each in fits) for name in ("missed", "filled"))
+    uncovered, filled = (
+        max(getattr(each, name) for each in fits) for name in ("uncovered", "filled")
+    )
     count = sum(facts["parts"] for facts in task.facts["fits"])
     print(
-        f"{task.target}: {count:,} collider{'s' * (count != 1)}, at most {missed:.3g} m uncovered "
-        f"and {filled:.3g} m filled"
+        f"{task.target}: {count:,} collider{'s' * (count != 1)}, at most "
+        f"{uncovered:.3g} m uncovered and {filled:.3g} m filled"
     )
 
 

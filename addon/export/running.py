@@ -58,7 +58,7 @@ def run(
     chosen: list[Object] | None,
     each: bool,
     takes: bool,
-    keep: Iterable[files.PathLike],
+    protect: Iterable[files.PathLike],
 ) -> Export:
     """With `each`, the files take their assets' names, and the folder and ending of `path`."""
     ending = path.name[-len(next(e for e in target.endings if path.name.lower().endswith(e))) :]
@@ -108,7 +108,7 @@ def run(
             write_events(job)
             _spare_neighbors(job, path.parent)
         written = tuple(path.parent / name for name in files.contents(folder))
-        for kept in keep:
+        for kept in protect:
             if any(file.exists() and file.samefile(kept) for file in written):
                 raise KilnError(f'The export would write over "{kept}"; give it another name')
     return Export(written, tuple(losses))

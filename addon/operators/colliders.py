@@ -96,10 +96,10 @@ class KILN_OT_refit(FitOperator):
         return plan_refit([*targets(context), shown_owner(context)], context.scene).start()
 
 
-class KILN_OT_remove_fit(KilnOperator):
+class KILN_OT_remove_fits(KilnOperator):
     """Delete these generated colliders"""
 
-    bl_idname = "kiln.remove_fit"
+    bl_idname = "kiln.remove_fits"
     bl_label = "Remove Colliders"
     needs = (object_mode, _fitted)
 
@@ -114,10 +114,10 @@ class KILN_OT_remove_fit(KilnOperator):
         context.view_layer.objects.active = owner
 
 
-class KILN_OT_measure(JobOperator):
+class KILN_OT_measure_fits(JobOperator):
     """Measure the colliders as they are now"""
 
-    bl_idname = "kiln.measure"
+    bl_idname = "kiln.measure_fits"
     bl_label = "Measure"
     needs = (object_mode, _fitted)
 
@@ -224,8 +224,8 @@ def side_of(part: Any, axis: int, side: int) -> tuple[Vector, Vector]:
 CLASSES = (
     KILN_OT_fit,
     KILN_OT_refit,
-    KILN_OT_remove_fit,
-    KILN_OT_measure,
+    KILN_OT_remove_fits,
+    KILN_OT_measure_fits,
     KILN_OT_hide_heat_map,
     KILN_OT_mirror_parts,
     KILN_OT_make_editable,

@@ -17,10 +17,10 @@ PARTS = [
 ]
 
 
-class KILN_OT_keep(KilnOperator):
+class KILN_OT_keep_part(KilnOperator):
     """Keep part of the take, as animated bodies, in the next bakes"""
 
-    bl_idname = "kiln.keep"
+    bl_idname = "kiln.keep_part"
     bl_label = "Keep"
     bl_options: ClassVar = {"UNDO"}
     needs = (object_mode, editable_scene, any_take)
@@ -33,16 +33,16 @@ class KILN_OT_keep(KilnOperator):
             return None
         take = current_take(context.scene)
         if self.part == "SELECTED":
-            count = api.keep(context.selected_objects, take=take)
+            count = api.keep_part(context.selected_objects, take=take)
         else:
-            count = api.keep(until=context.scene.frame_current, take=take)
+            count = api.keep_part(until=context.scene.frame_current, take=take)
         return f'Bakes now keep {counted(count, "body", "bodies")} of "{take.name}"'
 
 
-class KILN_OT_vary(JobOperator):
+class KILN_OT_bake_variations(JobOperator):
     """Bake many seeds with small changes to the start, and keep the best as takes"""
 
-    bl_idname = "kiln.vary"
+    bl_idname = "kiln.bake_variations"
     bl_label = "Bake Variations"
     needs = (object_mode, editable_scene)
 
@@ -72,4 +72,4 @@ class KILN_OT_set_varied(KilnOperator):
         api.set_varied([] if self.clear else context.selected_objects)
 
 
-CLASSES = (KILN_OT_keep, KILN_OT_vary, KILN_OT_set_varied)
+CLASSES = (KILN_OT_keep_part, KILN_OT_bake_variations, KILN_OT_set_varied)

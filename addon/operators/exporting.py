@@ -25,7 +25,7 @@ def forget_losses(*_: Any) -> None:
 def with_paths(scene: bpy.types.Scene) -> list[Collection]:
     """The collections that remember an export, the scene's own first."""
     every = dict.fromkeys([scene.collection, *scene.collection.children_recursive])
-    return [each for each in every if each.is_property_set("kiln") and each.kiln.path]
+    return [each for each in every if each.is_property_set("kiln") and each.kiln.filepath]
 
 
 def _tell(operator: KilnOperator, done: str, losses: Iterable[object]) -> str | None:
@@ -65,7 +65,7 @@ class KILN_OT_export(KilnOperator):
         return bpy.data.collections.get(self.collection) or context.scene.collection
 
     def invoke(self, context: Context, _: Event) -> set[str]:
-        path = self._collection(context).kiln.path
+        path = self._collection(context).kiln.filepath
         if path and not self.browse:
             return self.execute(context)
         beside = Path(bpy.data.filepath or "Untitled")
@@ -90,7 +90,7 @@ class KILN_OT_export(KilnOperator):
     def run(self, context: Context) -> str | None:
         collection = self._collection(context)
         if self.filepath:
-            collection.kiln.path = _from_blend(self.filepath)
+            collection.kiln.filepath = _from_blend(self.filepath)
         return _tell_exports(self, [api.export_collection(collection)])
 
 

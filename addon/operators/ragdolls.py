@@ -158,35 +158,35 @@ class KILN_OT_learn_limits(KilnOperator):
         return f"Learned the limits of {counted(len(changed), 'joint')}"
 
 
-class KILN_OT_add_pad(KilnOperator):
+class KILN_OT_add_limb_shape(KilnOperator):
     """Add a shape to this limb"""
 
-    bl_idname = "kiln.add_pad"
+    bl_idname = "kiln.add_limb_shape"
     bl_label = "Add Limb Shape"
     needs = (_limb,)
 
     def run(self, context: Context) -> None:
         bone = active_limb(context)
         limb, length = bone.kiln.limb, bone.bone.length
-        pad, limb.active_pad = limb.pads.add(), len(limb.pads) - 1
+        pad, limb.active_shape = limb.shapes.add(), len(limb.shapes) - 1
         pad.location, pad.rotation = (0, length / 2, 0), (np.pi / 2, 0, 0)
         pad.size = length / 3, length / 3, length
 
 
-class KILN_OT_remove_pad(KilnOperator):
+class KILN_OT_remove_limb_shape(KilnOperator):
     """Remove this shape from the limb"""
 
-    bl_idname = "kiln.remove_pad"
+    bl_idname = "kiln.remove_limb_shape"
     bl_label = "Remove Limb Shape"
     needs = (
         _limb,
-        lambda c: None if len(active_limb(c).kiln.limb.pads) > 1 else "A limb needs one shape",
+        lambda c: None if len(active_limb(c).kiln.limb.shapes) > 1 else "A limb needs one shape",
     )
 
     def run(self, context: Context) -> None:
         limb = active_limb(context).kiln.limb
-        limb.pads.remove(min(limb.active_pad, len(limb.pads) - 1))
-        limb.active_pad = min(limb.active_pad, len(limb.pads) - 1)
+        limb.shapes.remove(min(limb.active_shape, len(limb.shapes) - 1))
+        limb.active_shape = min(limb.active_shape, len(limb.shapes) - 1)
 
 
 class KILN_OT_add_pin(KilnOperator):
@@ -274,8 +274,8 @@ CLASSES = (
     KILN_OT_fold_limbs,
     KILN_OT_mirror_limbs,
     KILN_OT_learn_limits,
-    KILN_OT_add_pad,
-    KILN_OT_remove_pad,
+    KILN_OT_add_limb_shape,
+    KILN_OT_remove_limb_shape,
     KILN_OT_add_pin,
     KILN_OT_save_profile,
     KILN_OT_load_profile,

@@ -96,7 +96,7 @@ class KILN_OT_use_soft_preset(KilnOperator):
 
     def run(self, context: Context) -> None:
         softs = [ob for ob in (*targets(context), context.object) if role_of(ob) == "SOFT"]
-        api.apply_soft_preset(softs, self.preset)
+        api.use_soft_preset(softs, self.preset)
 
 
 CLASSES = (

@@ -67,8 +67,8 @@ class KILN_OT_adopt(KilnOperator):
 
     def run(self, _: Context) -> str:
         adoption = api.adopt()
-        adoption_notes[:] = adoption.notes
-        for note in adoption.notes:
+        adoption_notes[:] = adoption.warnings
+        for note in adoption.warnings:
             self.report({"WARNING"}, note)
         bodies = counted(adoption.bodies, "body", "bodies")
         if adoption.forces:

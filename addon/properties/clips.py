@@ -97,7 +97,7 @@ class KilnVariations(bpy.types.PropertyGroup):
     region: pointer(bpy.types.Object, "Region", "A trigger, or another body")
     side: choice("Side", "The side that is to end up on top", SIDES, "+Z")
     script: pointer(bpy.types.Text, "Script", "A text that defines score(clip)")
-    count: integer("Seeds", "How many bakes to try", 32, min=1, max=MOST_SEEDS, soft_max=500)
+    seeds: integer("Seeds", "How many bakes to try", 32, min=1, max=MOST_SEEDS, soft_max=500)
     first_seed: integer("First Seed", "Seeds count up from this one", 1, min=1, max=2**30)
     keep: integer("Keep", "How many of the best become takes", 1, min=1, soft_max=10)
     spread: pointer(KilnSpread)

@@ -23,7 +23,7 @@ class KilnCollection(bpy.types.PropertyGroup):
     target: choice("Target", "The engine or format", TARGET_ITEMS, "GLTF")
     scope: choice("Scope", "What goes into a file", SCOPES, "ALL")
     use_takes: flag("Takes", "Export the takes as clips, with their events", True)
-    path: text(
+    filepath: text(
         "Path", "A file or a folder", subtype="FILE_PATH", options={"PATH_SUPPORTS_BLEND_RELATIVE"}
     )
     # Only the scene's own collection uses this one.

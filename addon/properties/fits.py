@@ -73,6 +73,6 @@ class KilnFit(bpy.types.PropertyGroup):
 
     # The last measurement, in meters, and what the colliders were like for it.
     tolerance: number("Tolerance")
-    missed: number("Uncovered")
+    uncovered: number("Uncovered")
     filled: number("Filled")
     measured: text("Measured")

@@ -76,11 +76,11 @@ FORCE_KINDS = {
         "Shot",
         "A bullet along its arrow, which strikes the first body in its way",
         model.Shot,
-        ("bullet", "range"),
+        ("shot_impulse", "range"),
         is_blow=True,
     ),
 }
-FIELDS = {"bullet": "impulse", "blast": "impulse", "reach": "radius"}
+FIELDS = {"shot_impulse": "impulse"}
 FORCE_TYPES = [(name, k.label, k.description, k.number) for name, k in FORCE_KINDS.items()]
 
 
@@ -140,7 +140,7 @@ class KilnForce(bpy.types.PropertyGroup):
     radius: _length("Radius", "It fades out over the last quarter of this", 10.0)
     blocked: flag("Blocked by Bodies", "Walls and bodies shelter what is behind them", True)
 
-    bullet: _amount("Impulse (N·s)", "A pistol's is 3, a rifle's 8, and a shotgun's 14", 10.0)
+    shot_impulse: _amount("Impulse (N·s)", "A pistol's is 3, a rifle's 8, and a shotgun's 14", 10.0)
     range: _length("Range", "It hits nothing farther away", 1000.0)
 
     drag: _amount("Drag", "0.47 for a ball, 1.05 for a cube, 1.2 for a plate", 1.0, min=0.0)

@@ -37,7 +37,7 @@ WAYS_OF: dict[str, tuple[Way, ...]] = {
 }
 TIED = ("DISTANCE", "PULLEY")  # these act on a length
 TWO_ENDED = (*TIED, "GEAR", "RACK")  # these have a place of their own on each body
-TIES = [
+ACTS_AS = [
     ("ROD", "Rod", "Keeps its length", 0),
     ("ROPE", "Rope", "Can go slack, but not stretch", 1),
     ("SPRING", "Spring", "Springs back to its length", 2),
@@ -104,7 +104,7 @@ class KilnJoint(_Ways, bpy.types.PropertyGroup):
     )
 
     anchor: pointer(bpy.types.Object, "Other End", "Its place on the Body; none for the origin")
-    tie: choice("Acts As", "What lies between the two ends", TIES, "ROD")
+    acts_as: choice("Acts As", "What lies between the two ends", ACTS_AS, "ROD")
     use_length: flag("Set Length", "Give the length, in place of the one that it starts with")
     length: number("Length", "From end to end", 1.0, min=0.0, subtype="DISTANCE", keyable=True)
     pulley_a: pointer(bpy.types.Object, "First Wheel", "Where the rope from this end turns")

@@ -55,9 +55,9 @@ class KilnPad(bpy.types.PropertyGroup):
 
 
 class KilnLimb(bpy.types.PropertyGroup):
-    pads: collection(KilnPad, "Shapes")
+    shapes: collection(KilnPad, "Shapes")
     part: text("Part")  # such as "Left Shin", by which a profile finds it on another humanoid
-    active_pad: integer("Shape", min=0)
+    active_shape: integer("Shape", min=0)
     holder: text("Held By", "The bone that this one hangs on, if it is not its parent")
     joint_axes: vector(
         "Joint Axes", "In the bone's space. Z is a hinge's axis or a cone's middle", subtype="EULER"
@@ -77,7 +77,7 @@ class KilnRagdoll(bpy.types.PropertyGroup):
     )
     hand_over: choice("Simulate", "When physics takes over from animation", HAND_OVERS, "START")
     frame: integer("Frame", "The last frame that the animation decides", 1)
-    hit_speed: number(
+    min_speed: number(
         "Least Speed", "A slower hit does not count", 0.5, min=0.0, unit="VELOCITY", keyable=True
     )
     influence: number(

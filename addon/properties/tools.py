@@ -93,7 +93,7 @@ class KilnVehicle(bpy.types.PropertyGroup):
     )
     acceleration: number("Engine (m/s²)", "At full throttle, if the tires grip", 7.0, min=0.0)
     braking: number("Brakes (m/s²)", "At full brake, if the tires grip", 6.0, min=0.01)
-    top_speed: number("Fastest (m/s)", "The engine holds it to this", 30.0, min=0.01)
+    max_speed: number("Fastest (m/s)", "The engine holds it to this", 30.0, min=0.01)
 
     steering: number("Steering", "To the left; negative is right", subtype="ANGLE", keyable=True)
     throttle: number("Throttle", "Negative is reverse, and zero coasts", min=-1.0, **_SHARE)

@@ -84,7 +84,7 @@ class JointReader:
 
     def tie(self, length: float) -> dict[str, Any]:
         """`length` is the one that it starts with, in meters."""
-        tie = self.settings.tie
+        tie = self.settings.acts_as
         if tie == "CUSTOM":
             return self.parts(SLIDE)
 

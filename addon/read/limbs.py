@@ -67,7 +67,7 @@ def limb_tree(armature: bpy.types.Object) -> dict[Bone, Bone | None]:
 
 
 def pads_of(bone: Bone) -> tuple[Pad, ...]:
-    stored = bone.kiln.limb.pads
+    stored = bone.kiln.limb.shapes
     return tuple(Pad(p.shape, p.location[:], p.rotation[:], p.size[:], p.points) for p in stored)
 
 

@@ -99,7 +99,7 @@ class RagdollReader:
         self._read_pins(poses)
         if ragdoll.hand_over == "HIT" and dynamic.any():
             ids = [body.id for body in self.bodies if body.ever_dynamic]
-            speed = self._track(self._values(armature, "kiln.ragdoll.hit_speed") * self._unit)
+            speed = self._track(self._values(armature, "kiln.ragdoll.min_speed") * self._unit)
             self.releases.append(Release(body_id(armature), tuple(ids), min_speed=speed))
         return self._puppet(dynamic.any(axis=0), reference, influence, strengths)
 

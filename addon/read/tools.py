@@ -24,7 +24,7 @@ from .transforms import typed
 # The settings that are fields of the same name, in the same units.
 VEHICLE_NUMBERS = (
     *("frequency", "damping_ratio", "travel", "max_steering", "acceleration", "braking"),
-    *("top_speed", "steering", "throttle", "brake", "speed", "cornering"),
+    *("max_speed", "steering", "throttle", "brake", "speed", "cornering"),
 )
 MOVER_NUMBERS = ("max_speed", "step_height", "slope_limit", "push_force")
 CAMERA_NUMBERS = ("radius", "ease")

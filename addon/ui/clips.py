@@ -5,7 +5,7 @@ from bpy.types import Context, UILayout
 
 from ..operators import jobs
 from ..operators.base import counted
-from ..operators.directing import KILN_OT_vary
+from ..operators.directing import KILN_OT_bake_variations
 from ..write.switching import take_with
 from .baking import stoppable_bar
 from .layout import Folded, labeled, optional, paragraph
@@ -50,13 +50,15 @@ class KILN_PT_keep(_WithTakes, bpy.types.Panel):
         clip = context.scene.kiln.clip
         if not (take := take_with(context.scene, clip.kept_take)):
             row = layout.row(align=True)
-            row.operator("kiln.keep", text="Selected").part = "SELECTED"
-            row.operator("kiln.keep", text=f"Up to {context.scene.frame_current}").part = "SO_FAR"
+            row.operator("kiln.keep_part", text="Selected").part = "SELECTED"
+            row.operator(
+                "kiln.keep_part", text=f"Up to {context.scene.frame_current}"
+            ).part = "SO_FAR"
             return
         bodies = counted(clip.kept_count, "body", "bodies")
         paragraph(layout, f'Bakes keep {bodies} of "{take.name}".', "PINNED")
         optional(layout, clip, "use_kept_until", "kept_until", "Until")
-        layout.operator("kiln.keep", text="Keep Nothing", icon="UNPINNED").part = "NOTHING"
+        layout.operator("kiln.keep_part", text="Keep Nothing", icon="UNPINNED").part = "NOTHING"
 
 
 _GOAL_FIELDS = {
@@ -86,15 +88,15 @@ class KILN_PT_variations(_InBake, bpy.types.Panel):
             row.operator("kiln.set_varied", text="", icon="X").clear = True
         for owner, names in (
             (settings.spread, ("velocity", "spin", "position", "rotation")),
-            (settings, ("count", "first_seed", "keep")),
+            (settings, ("seeds", "first_seed", "keep")),
         ):
             column = layout.column(align=True)
             for name in names:
                 column.prop(owner, name)
-        if progress := jobs.progress_of(KILN_OT_vary):
+        if progress := jobs.progress_of(KILN_OT_bake_variations):
             stoppable_bar(layout.row(align=True), *progress)
         else:
-            layout.operator("kiln.vary", icon="MOD_NOISE")
+            layout.operator("kiln.bake_variations", icon="MOD_NOISE")
 
 
 class KILN_PT_game_clips(_WithTakes, bpy.types.Panel):

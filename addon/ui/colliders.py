@@ -10,7 +10,7 @@ from ..operators import checks, jobs
 from ..operators.base import counted
 from ..operators.colliders import (
     KILN_OT_fit,
-    KILN_OT_measure,
+    KILN_OT_measure_fits,
     KILN_OT_refit,
     heat_maps,
     shown_owner,
@@ -37,7 +37,9 @@ class KILN_PT_colliders(Panel, bpy.types.Panel):
         _recipe(layout, context.scene.kiln.recipe)
         row = layout.row(align=True)
         row.scale_y = 1.3
-        running = (jobs.progress_of(op) for op in (KILN_OT_fit, KILN_OT_refit, KILN_OT_measure))
+        running = (
+            jobs.progress_of(op) for op in (KILN_OT_fit, KILN_OT_refit, KILN_OT_measure_fits)
+        )
         if progress := next(filter(None, running), None):
             progress_bar(row, *progress)
         elif context.mode == "EDIT_MESH":
@@ -58,7 +60,7 @@ class KILN_PT_colliders(Panel, bpy.types.Panel):
                 row.operator("kiln.hide_heat_map", text="Heat Map", icon="HIDE_OFF", depress=True)
                 paragraph(layout, "Red is uncovered, blue is filled; in full at the worst error")
             else:
-                row.operator("kiln.measure", text="Heat Map", icon="HIDE_OFF").heat_map = True
+                row.operator("kiln.measure_fits", text="Heat Map", icon="HIDE_OFF").heat_map = True
         if context.object and role_of(context.object) == "PART":
             row = labeled(layout, "Mirror")
             for axis in "XYZ":
@@ -84,7 +86,7 @@ def _fit(box: UILayout, each: Any, status: fit_status.Status | None) -> None:
     header, body = box.panel(f"kiln_fit_{each.name}", default_closed=True)
     name = UILayout.enum_item_name(each.recipe, "shape", each.recipe.shape)
     header.label(text=f"{name}, of some faces" if each.faces else name)
-    header.operator("kiln.remove_fit", text="", icon="X", emboss=False).uid = each.name
+    header.operator("kiln.remove_fits", text="", icon="X", emboss=False).uid = each.name
     if body:
         _recipe(body, each.recipe)
     if status is None:
@@ -96,14 +98,14 @@ def _fit(box: UILayout, each: Any, status: fit_status.Status | None) -> None:
     edited = status.state != each.measured
     errors = column.column(align=True)
     errors.active = not (edited or status.stale)
-    labeled(errors, "Uncovered").label(text=length(each.missed))
+    labeled(errors, "Uncovered").label(text=length(each.uncovered))
     labeled(errors, "Filled").label(text=length(each.filled))
     if each.tolerance:
         labeled(errors, "Tolerance").label(text=length(each.tolerance))
     if status.stale:
         paragraph(box, f"Needs a refit: {status.stale}", "ERROR")
     elif edited:
-        box.operator("kiln.measure", text="Edited: Measure Again", icon="DRIVER_DISTANCE")
+        box.operator("kiln.measure_fits", text="Edited: Measure Again", icon="DRIVER_DISTANCE")
     elif missed_tolerance(each):
         budget = each.recipe.max_parts
         why = f" with at most {counted(budget, 'part')}" if budget else ""

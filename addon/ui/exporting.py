@@ -11,9 +11,9 @@ from .layout import Folded, paragraph
 
 def _settings(layout: UILayout, collection: Collection, name: str) -> None:
     layout.use_property_decorate = False
-    for setting in "target", "scope", "use_takes", "path":
+    for setting in "target", "scope", "use_takes", "filepath":
         layout.prop(collection.kiln, setting)
-    text = "Export" if collection.kiln.path else "Export..."
+    text = "Export" if collection.kiln.filepath else "Export..."
     layout.operator("kiln.export", text=text, icon="EXPORT").collection = name
 
 

@@ -104,7 +104,7 @@ def _distance(joint: PlacedJoint) -> list[np.ndarray]:
     length, along = math.hypot(*end), np.eye(4)
     along[:3, :3] = Vector(end).to_track_quat("Z", "Y").to_matrix()
     line = np.linspace(_ORIGIN, (0, 0, length), 12 * _COILS + 1)
-    if joint.settings.tie == "SPRING":
+    if joint.settings.acts_as == "SPRING":
         line[12:-12] += on_circle(0.15 * size, np.arange(len(line) - 24) * math.tau / 12)
     stops = [getattr(joint.settings, handle.name) for handle in handles_of(joint)]
     lines = [_path(*line), *(_square(0.15 * size, z) for z in stops)]

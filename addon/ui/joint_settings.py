@@ -113,12 +113,12 @@ def _tie(layout: UILayout, joint: Any) -> None:
             row.alert = getattr(joint, name) is None
             row.prop(joint, name)
         layout.prop(joint, "pulley_ratio")
-    layout.prop(joint, "tie")
-    if joint.tie == "CUSTOM":
+    layout.prop(joint, "acts_as")
+    if joint.acts_as == "CUSTOM":
         _ways(layout, joint)
         return
     optional(layout, joint, "use_length", "length", "Set Length")
-    if joint.tie == "SPRING":
+    if joint.acts_as == "SPRING":
         _constants(layout, joint.slide)
         optional(layout, joint.slide, "use_spring_max_force", "spring_max_force", "Max (N)")
 

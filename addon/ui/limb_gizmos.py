@@ -15,9 +15,11 @@ _SIDES = list(product(range(3), (1, -1)))
 
 def _active_pad(context: Context) -> Any:
     bone = active_limb(context)
-    pads = bone.kiln.limb.pads if bone and bone.id_data.is_editable else ()
+    pads = bone.kiln.limb.shapes if bone and bone.id_data.is_editable else ()
     return (
-        pads[bone.kiln.limb.active_pad] if pads and bone.kiln.limb.active_pad < len(pads) else None
+        pads[bone.kiln.limb.active_shape]
+        if pads and bone.kiln.limb.active_shape < len(pads)
+        else None
     )
 
 

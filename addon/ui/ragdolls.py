@@ -47,7 +47,7 @@ class KILN_PT_ragdoll(Panel, bpy.types.Panel):
         layout.prop(ragdoll, "mass")
         layout.prop(ragdoll, "hand_over")
         if ragdoll.hand_over != "START":
-            layout.prop(ragdoll, "frame" if ragdoll.hand_over == "FRAME" else "hit_speed")
+            layout.prop(ragdoll, "frame" if ragdoll.hand_over == "FRAME" else "min_speed")
         column = layout.column(align=True)
         for name in "influence", "strength", "stiffness":
             column.prop(ragdoll, name)
@@ -178,11 +178,11 @@ class KILN_PT_limb_shapes(_OfLimb, Folded, bpy.types.Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         bone = active_limb(context)
         limb, row = bone.kiln.limb, layout.row()
-        row.template_list("KILN_UL_pads", "", limb, "pads", limb, "active_pad", rows=2)
+        row.template_list("KILN_UL_pads", "", limb, "shapes", limb, "active_shape", rows=2)
         column = row.column(align=True)
-        column.operator("kiln.add_pad", text="", icon="ADD")
-        column.operator("kiln.remove_pad", text="", icon="REMOVE")
-        for pad in limb.pads[limb.active_pad : limb.active_pad + 1]:
+        column.operator("kiln.add_limb_shape", text="", icon="ADD")
+        column.operator("kiln.remove_limb_shape", text="", icon="REMOVE")
+        for pad in limb.shapes[limb.active_shape : limb.active_shape + 1]:
             for name in "shape", "location", "rotation", "size":
                 layout.prop(pad, name)
         material_picker(layout, bone.kiln.collider)

@@ -106,7 +106,7 @@ class KILN_PT_vehicle(_Tool, bpy.types.Panel):
         layout.prop(vehicle, "curve")
         controls = ("speed", "cornering") if vehicle.curve else ("steering", "throttle", "brake")
         _props(layout, vehicle, *controls)
-        _props(layout, vehicle, "acceleration", "braking", "top_speed", "max_steering")
+        _props(layout, vehicle, "acceleration", "braking", "max_speed", "max_steering")
         labeled(layout, "").label(text="Suspension")
         _props(layout, vehicle, "frequency", "damping_ratio", "travel", "ride_height")
 

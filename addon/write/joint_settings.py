@@ -62,10 +62,10 @@ class _Writer:
         plain = joint.limits and not (joint.friction or joint.spring or joint.motor)
         rod = plain and all(low == high for low, high in ranges)
         if rod or (plain and not any(low for low, _ in ranges)):
-            settings.tie, settings.use_length = "ROD" if rod else "ROPE", True
+            settings.acts_as, settings.use_length = "ROD" if rod else "ROPE", True
             self._put(settings, "length", joint.limits, lambda ends: ends[1] / self._unit)
         else:
-            settings.tie = "CUSTOM"
+            settings.acts_as = "CUSTOM"
             self.freedoms(joint)
 
     def pulley(self, joint: Any) -> None:

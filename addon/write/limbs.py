@@ -58,9 +58,9 @@ def put_settings(bone: Bone, values: dict) -> None:
 
 
 def write_pads(bone: Bone, shapes: Iterable[Child]) -> None:
-    bone.kiln.limb.pads.clear()
+    bone.kiln.limb.shapes.clear()
     for child in shapes:
-        pad = bone.kiln.limb.pads.add()
+        pad = bone.kiln.limb.shapes.add()
         points, radius = core_of(Child(child.shape, Pose()))
         middle, size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
         turn = Quaternion(child.pose.rotation)

@@ -27,7 +27,7 @@ class Subject:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    missed: float
+    uncovered: float
     filled: float
     fit: Fit | None = None
     seconds: float = 0.0  # spent fitting
@@ -51,7 +51,7 @@ def fit_all(orders: Sequence[tuple[Subject, Recipe]], progress: Progress) -> lis
             seconds = time.perf_counter() - started
             progress(f"Measuring {subject.name}", (i + 0.9) / len(orders))
             deviation = _deviation(subject, result.colliders)
-            outcomes.append(Outcome(deviation.missed, deviation.filled, result, seconds))
+            outcomes.append(Outcome(deviation.uncovered, deviation.filled, result, seconds))
     return outcomes
 
 
@@ -64,7 +64,7 @@ def measure_all(
         with naming(f'Object "{subject.name}"'):
             deviation = _deviation(subject, colliders)
             map_ = deviation.heat() if heat else None
-            outcomes.append(Outcome(deviation.missed, deviation.filled, heat=map_))
+            outcomes.append(Outcome(deviation.uncovered, deviation.filled, heat=map_))
     return outcomes
 
 

@@ -51,7 +51,7 @@ class Deviation:
         self._field = Field(*joined(self._skins), self._solid)
 
     @cached_property
-    def missed(self) -> float:
+    def uncovered(self) -> float:
         """The farthest that the mesh's surface gets from the colliders."""
         vertices, faces = self._source.vertices, self._faces
         if not self._solid:
@@ -80,7 +80,7 @@ class Deviation:
         return field.farthest(self._field.corners, tolerance - limit, limit)[0] <= limit
 
     def heat(self) -> tuple[np.ndarray, np.ndarray]:
-        """The mesh in small triangles, and at each corner the error: + missed, - filled."""
+        """The mesh in small triangles, and at each corner the error: + uncovered, - filled."""
         from scipy.spatial import cKDTree
 
         corners = self._source.vertices[self._faces]
@@ -145,7 +145,7 @@ def _some(rows: np.ndarray) -> np.ndarray:
 
 
 def _skin(child: Child, sides: int) -> tuple[np.ndarray, np.ndarray]:
-    """A round shape's triangles go around it, so that what it holds is not counted as missed."""
+    """A round shape's triangles go around it, so that what it holds is not counted as uncovered."""
     shape = child.shape
     if isinstance(shape, Sphere | Capsule | Cylinder):
         shape = replace(shape, radius=shape.radius / np.cos(np.pi / sides) ** 2)

@@ -109,7 +109,7 @@ def measure(
     """How far the mesh's surface is left uncovered, and how far empty space is filled."""
     source = Source(finite_points(vertices), np.asarray(triangles, int).reshape(-1, 3))
     deviation = Deviation(source, colliders)
-    return deviation.missed, deviation.filled
+    return deviation.uncovered, deviation.filled
 
 
 def _loose(points: np.ndarray, faces: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -73,7 +73,7 @@ class Conveyor(BodyForce):
 class Explosion(Force):
     """One blow on every surface that it can see. It falls with the square of the distance."""
 
-    impulse: float | Track = checked(keyable(number), 1000.0)  # N·s on each m², at 1 m
+    blast: float | Track = checked(keyable(number), 1000.0)  # N·s on each m², at 1 m
     radius: float | Track = checked(keyable(positive), 10.0)  # it fades out over the last quarter
     blocked: bool = checked(flag, True)  # whether bodies shelter those behind them
 
@@ -93,7 +93,7 @@ class Wind(Force):
     velocity: Vec3 | Track = checked(keyable(vector), ZERO)
     density: float | Track = checked(keyable(between(0)), 1.2)  # kg/m³
     drag: float | Track = checked(keyable(between(0)), 1.0)  # the coefficient
-    radius: float | Track | None = checked(optional(keyable(positive)), None)  # None: everywhere
+    reach: float | Track | None = checked(optional(keyable(positive)), None)  # None: everywhere
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,7 +104,7 @@ class Attractor(Force):
     per_mass: bool = checked(flag, True)  # the strength is in m/s², or else in N
     falloff: float | Track = checked(keyable(between(0, 10)), 0.0)
     core: float | Track = checked(keyable(positive), 0.1)  # within it, the pull fades to nothing
-    radius: float | Track | None = checked(optional(keyable(positive)), None)  # None: everywhere
+    reach: float | Track | None = checked(optional(keyable(positive)), None)  # None: everywhere
 
 
 @dataclass(frozen=True, kw_only=True)

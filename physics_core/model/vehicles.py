@@ -69,7 +69,7 @@ class Vehicle(Checked):
     max_steering: float = checked(between(0.01, math.radians(80.01)), math.radians(35))
     acceleration: float = checked(between(0), 7.0)  # m/s² at full throttle, if the tires grip
     braking: float = checked(positive, 6.0)
-    top_speed: float = checked(positive, 30.0)
+    max_speed: float = checked(positive, 30.0)
 
     steering: float | Track = checked(keyable(number), 0.0)  # radians to the left
     throttle: float | Track = checked(keyable(between(-1, 1)), 0.0)
@@ -206,7 +206,7 @@ class _Rig:
         share = self._sprung[i] / self._sprung[[wheel.drives for wheel in vehicle.wheels]].sum()
         torque = vehicle.acceleration * self._moved.sum() * share * radius
         motor = Motor(
-            speed=_mapped(lambda each: math.copysign(vehicle.top_speed / radius, each), throttle),
+            speed=_mapped(lambda each: math.copysign(vehicle.max_speed / radius, each), throttle),
             max_force=_mapped(lambda each: abs(each) * torque, throttle),
         )
         return Freedom(friction=friction, motor=motor)
@@ -230,7 +230,7 @@ class _Rig:
             rotation=seat.rotation,
             wheels=tuple(self._wheels),
             path=max(path, path[::-1], key=self._suitability),
-            speed=_mapped(lambda each: min(each, vehicle.top_speed), vehicle.speed),
+            speed=_mapped(lambda each: min(each, vehicle.max_speed), vehicle.speed),
             max_curvature=self._curvature(vehicle.max_steering),
             **{name: getattr(vehicle, name) for name in names},
         )

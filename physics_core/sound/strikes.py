@@ -130,7 +130,7 @@ class Strikes:
     def _explosion(self, index: int, event: Event) -> None:
         if not any(self._recorded(index, "explosion", [""], AS_RECORDED)):
             blasts = (f for f in self._cast.model.forces if isinstance(f, Explosion))
-            impulse = next((f.impulse for f in blasts if f.id == event.source), Explosion.impulse)
+            impulse = next((f.blast for f in blasts if f.id == event.source), Explosion.blast)
             self._add(index, bursts.boom(index), BOOM * math.sqrt(max(map(abs, samples(impulse)))))
 
     def _ring(self, voice: Voice, blows: list[_Blow]) -> None:

@@ -54,8 +54,8 @@ def key(settings: Any, name: str, values: dict[int, Any]) -> None:
         settings.keyframe_insert(name, frame=frame)
 
 
-def drive(way: Any, targets: dict[int, float], top_speed: float) -> None:
-    way.use_motor, way.motor_mode, way.speed = True, "TARGET", top_speed
+def drive(way: Any, targets: dict[int, float], max_speed: float) -> None:
+    way.use_motor, way.motor_mode, way.speed = True, "TARGET", max_speed
     key(way, "target", targets)
 
 
@@ -81,7 +81,7 @@ def build() -> None:
     magnet = body(disc, (0, -4, 4), (0.8, 0.08, 0.05), 150, "CYLINDER")
     winch = api.add_joint([magnet, trolley], "DISTANCE")
     winch.name, winch.empty_display_size, rope = "Winch", 0.4, winch.kiln.joint
-    rope.tie, rope.use_length = "ROPE", True
+    rope.acts_as, rope.use_length = "ROPE", True
     key(rope, "length", {1: 2.6, PICK_UP - 4: 5.475, PICK_UP + 4: 5.475, 105: 1.2})
     lying = Matrix.Rotation(math.pi / 2, 4, "X") @ Matrix.Translation((0, 0, -0.5))
     cable = place(cylinder("Cable", 0.025, 1, lying), (0, 0, 0), (0.05, 0.05, 0.05))

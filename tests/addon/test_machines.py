@@ -82,7 +82,7 @@ def test_a_pulley_is_atwoods_machine(studio):
 def test_a_spring_sags_by_its_frequency(studio):
     weight = studio.box("Weight")
     joint = api.add_joint([weight], "DISTANCE").kiln.joint
-    joint.tie, joint.slide.frequency, joint.slide.damping_ratio = "SPRING", 2, 1
+    joint.acts_as, joint.slide.frequency, joint.slide.damping_ratio = "SPRING", 2, 1
     api.bake(threads=1)
     assert studio.place(weight, 25)[2] == approx(-9.81 / (2 * math.tau) ** 2, rel=0.01)
 
@@ -91,7 +91,7 @@ def test_a_keyed_rope_winches_up_the_lower_body(studio):
     hook, weight = studio.box("Hook", 0.2, at=(0, 0, 3.6)), studio.box("Weight")
     api.add_joint([hook], "FIXED")
     rope = api.add_joint([hook, weight], "DISTANCE").kiln.joint
-    rope.tie, rope.use_length = "ROPE", True
+    rope.acts_as, rope.use_length = "ROPE", True
     studio.key(rope, "length", {1: 3, 25: 2})
     api.bake(threads=1)
     assert rope.body_b == weight

@@ -37,7 +37,7 @@ def aimed(offsets: np.ndarray, radii: np.ndarray, count: int) -> tuple[np.ndarra
 class ExplosionActor(Actor):
     def start(self, state: State, strike: Strike) -> None:
         bodies, place = state.bodies, self.pose_now(state)[0]
-        radius, strength = self.at("radius", state.tick), self.at("impulse", state.tick)
+        radius, strength = self.at("radius", state.tick), self.at("blast", state.tick)
         offsets, radii = bodies["position"] - place, bodies["radius"]
         distances = np.linalg.norm(offsets, axis=1)
         movable = np.array([*(body.ever_dynamic for body in self.setting.model.bodies), False])

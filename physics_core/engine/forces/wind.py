@@ -49,8 +49,8 @@ class WindActor(Actor):
         place, turn = self.pose_during(loads)
         wind = quaternions.rotate(turn, self.during("velocity", loads.tick))
         pressures = self.during("density", loads.tick) * self.during("drag", loads.tick) / 2
-        if (radius := self.during("radius", loads.tick)) is not None:
-            pressures = pressures * (np.linalg.norm(loads.centers[rows] - place, axis=1) <= radius)
+        if (reach := self.during("reach", loads.tick)) is not None:
+            pressures = pressures * (np.linalg.norm(loads.centers[rows] - place, axis=1) <= reach)
 
         # In each body's axes, with a column for each face.
         turns = quaternions.to_matrix(loads.rotations[rows])

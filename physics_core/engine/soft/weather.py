@@ -88,7 +88,7 @@ class Weather:
         if ids.shape[1] == 3:
             areas = abs((across * edges[:, 1]).sum(axis=1)) / 2 * thing.piece.exposure
         fades = ((1 - distances / actor.at("radius", loads.tick)) / FADE).clip(0, 1)
-        impulses = actor.at("impulse", loads.tick) * areas * fades / distances**2
+        impulses = actor.at("blast", loads.tick) * areas * fades / distances**2
         if force.blocked:
             hits = self._setting.queries().cast_ray(
                 place + away * 1e-4,
@@ -114,8 +114,8 @@ def _blow(
     place, turn = wind.pose_during(loads)
     velocity = quaternions.rotate(turn, wind.during("velocity", loads.tick))
     points, within = particles["position"], np.ones(len(particles), bool)
-    if (radius := wind.during("radius", loads.tick)) is not None:
-        within = np.linalg.norm(points - place, axis=1) <= radius
+    if (reach := wind.during("reach", loads.tick)) is not None:
+        within = np.linalg.norm(points - place, axis=1) <= reach
     memory, key = loads.state.memory, f"eddies {wind.force.id}"
     tick, drifted = memory.get(key, (None, 0.0))
     if tick != loads.tick:

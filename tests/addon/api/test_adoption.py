@@ -104,7 +104,7 @@ def test_what_cannot_be_taken_is_listed(studio):
     constraint(studio.add("Weak"), "FIXED", a, b, use_breaking=True)
     constraint(b, "POINT", a, b)
     adoption = api.adopt()
-    assert [note.rpartition(": ")[2] for note in adoption.notes] == ['"Loose"']
+    assert [note.rpartition(": ")[2] for note in adoption.warnings] == ['"Loose"']
     ball, fixed = api.read_model().joints
     assert (type(ball), type(fixed), adoption.joints) == (BallJoint, FixedJoint, 2)
     assert np.array(ball.frame_a.position) == approx([2, 0, 0])

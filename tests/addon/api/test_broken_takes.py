@@ -170,10 +170,10 @@ def test_a_throw_meets_a_form_on_its_frame(studio, crate):
 
 def test_an_intact_form_can_be_kept_and_a_broken_one_says_why_not(studio, crate):
     first = api.bake(threads=1).name
-    api.keep(until=10)
+    api.keep_part(until=10)
     api.bake(threads=1)
     assert [len(seen(studio, frame)) > 8 for frame in (LANDING - 1, LANDING)] == [False, True]
-    api.keep(until=25, take=first)
+    api.keep_part(until=25, take=first)
     with pytest.raises(api.KilnError, match='pieces of "Crate" can be kept only'):
         api.bake(threads=1)
 

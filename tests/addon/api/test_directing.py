@@ -149,7 +149,7 @@ def test_kept_bodies_push_the_ones_that_are_redone(studio):
     hero, extra = studio.box("Hero"), studio.box("Extra", at=(2, 5, 0))
     hero.kiln.body.velocity = (3, 0, 0)
     api.bake(threads=1)
-    assert api.keep([hero]) == 1
+    assert api.keep_part([hero]) == 1
     api.edit_setup()
     extra.location.y, hero.kiln.body.velocity = 0, (0, 0, 9)
     for _ in range(2):
@@ -169,14 +169,14 @@ def test_all_is_kept_up_to_a_frame_and_goes_on_from_there(studio):
     box = studio.box()
     api.bake(threads=1)
     studio.scene.frame_set(13)
-    bpy.ops.kiln.keep(part="SO_FAR")
+    bpy.ops.kiln.keep_part(part="SO_FAR")
     studio.scene.kiln.gravity = (0, 0, 0)
     api.bake(threads=1)
     assert studio.place(box, 13)[2] == fallen(12)
     assert studio.place(box, 25)[2] == pytest.approx(-G / 8 - G / 4, abs=1e-3)
     for arguments in ([studio.add("Stranger")],), (None, -5):
         with pytest.raises(api.KilnError, match="Take 2"):
-            api.keep(*arguments)
+            api.keep_part(*arguments)
 
 
 @pytest.fixture
@@ -191,8 +191,8 @@ def die(studio):
 
 
 def test_a_thrown_die_is_made_to_show_a_side_and_its_seed_repeats(studio, die):
-    studio.scene.kiln.variations.count = 20
-    assert bpy.ops.kiln.vary() == {"FINISHED"}
+    studio.scene.kiln.variations.seeds = 20
+    assert bpy.ops.kiln.bake_variations() == {"FINISHED"}
     take = api.shown_take()
     assert take.score > 0 and take.name == f"Seed {take.seed}" and not take.stale
     assert studio.world(die, 48)[2, 0] == pytest.approx(-1, abs=1e-3)
@@ -204,7 +204,9 @@ def test_a_thrown_die_is_made_to_show_a_side_and_its_seed_repeats(studio, die):
 def test_the_best_by_a_function_are_kept_in_order(studio):
     box = studio.box()
     with ThreadPoolExecutor(1) as executor:
-        takes = api.vary(lambda clip: clip.positions[-1, 0, 0], 6, keep=3, executor=executor)
+        takes = api.bake_variations(
+            lambda clip: clip.positions[-1, 0, 0], 6, keep=3, executor=executor
+        )
         assert api.shown_take() == takes[0]
         assert studio.place(box, 25)[0] == pytest.approx(takes[0].score)
         assert takes[0].score > takes[1].score > takes[2].score
@@ -212,15 +214,15 @@ def test_the_best_by_a_function_are_kept_in_order(studio):
         settings, seed = studio.scene.kiln.variations, takes[0].seed
         settings.goal, settings.script = "SCRIPT", bpy.data.texts.new("goal.py")
         with pytest.raises(api.KilnError, match='"goal.py" must define score'):
-            api.vary(executor=executor)
+            api.bake_variations(executor=executor)
         settings.script.write("def score(clip):\n    return clip.positions[-1, 0, 0]")
-        assert api.vary(seeds=6, executor=executor)[0].seed == seed
+        assert api.bake_variations(seeds=6, executor=executor)[0].seed == seed
         for arguments, message in (
             ((lambda clip: 1 / 0, 1), "ZeroDivision"),
             ((len, [0.5]), "whole"),
         ):
             with pytest.raises(api.KilnError, match=message):
-                api.vary(*arguments, executor=executor)
+                api.bake_variations(*arguments, executor=executor)
     assert len(studio.scene.kiln.takes) == 3
 
 
@@ -236,7 +238,7 @@ def test_a_body_is_made_to_end_in_a_region(studio):
         0.6,
     )
     with ThreadPoolExecutor(1) as executor:
-        assert api.vary(seeds=12, executor=executor)[0].score > 0
+        assert api.bake_variations(seeds=12, executor=executor)[0].score > 0
     assert (np.abs(studio.place(ball, 25) - (0, 0.7, 0)) < 0.5).all()
 
 

@@ -49,10 +49,10 @@ def test_each_shape_collides_as_it_was_fitted_and_changes_no_mesh(studio, shape,
     before = geometry_of(ob).key
     (fit,) = api.fit([ob], shape)
     assert {type(each) for each in shapes(ob)} == {kind}
-    stated = fit.missed, fit.filled
-    api.measure([ob])
-    assert (fit.missed, fit.filled) == approx(stated, abs=2e-3)
-    assert fit.missed == 0
+    stated = fit.uncovered, fit.filled
+    api.measure_fits([ob])
+    assert (fit.uncovered, fit.filled) == approx(stated, abs=2e-3)
+    assert fit.uncovered == 0
     assert (fit.filled == 0) == (shape in ("parts", "mesh"))
     assert geometry_of(ob).key == before
     assert all(part.hide_render and not part.visible_camera for part in ob.children)
@@ -125,7 +125,7 @@ def test_fits_of_selected_faces_add_up_and_follow_modifiers(studio):
         ob.data.polygons.foreach_set("select", [first <= i < first + 12 for i in range(24)])
         ob.data.update()
         (fit,) = api.fit([ob], api.Recipe(shape, loose_parts=True), selected_faces=True)
-    assert (fit.missed, fit.filled) == (0, 0)
+    assert (fit.uncovered, fit.filled) == (0, 0)
     api.refit([ob])
     assert sorted(np.prod(shape.size) for shape in shapes(ob)) == approx([1, 1, 2, 2])
     ob.modifiers.clear()
@@ -174,7 +174,7 @@ def test_mirrored_resized_and_editable_parts(studio):
     api.resize_part(part, "X", 1, 0.5)
     assert world_bounds(ob)[:, 0] == approx([3, 5.5])
     assert fit_status.find(ob, studio.scene)[fit.name].state != fit.measured
-    assert api.measure([part])[0].filled == approx(0.5, abs=1e-3)
+    assert api.measure_fits([part])[0].filled == approx(0.5, abs=1e-3)
     (copy,) = api.mirror_parts([part], "x")
     assert world_bounds(ob)[:, 0] == approx([-5.5, 5.5])
     api.make_editable([copy])
@@ -244,8 +244,8 @@ def test_the_buttons(studio):
     bpy.ops.kiln.refit()
     assert len(ob.children) == 3
     assert bpy.context.object == ob
-    bpy.ops.kiln.measure(heat_map=True)
-    bpy.ops.kiln.remove_fit()
+    bpy.ops.kiln.measure_fits(heat_map=True)
+    bpy.ops.kiln.remove_fits()
     assert not ob.children
 
     recipe.shape, recipe.directions = "KDOP", "1 0 0; 0 1"

@@ -274,7 +274,7 @@ def test_an_adopted_field_moves_bodies_as_it_does_in_blenders_solver(case):
 
     scene.frame_set(1)
     adoption = api.adopt()
-    assert (adoption.forces, adoption.notes) == (1, ())
+    assert (adoption.forces, adoption.warnings) == (1, ())
     kilns = final("positions") / scene.unit_settings.scale_length - starts
     assert abs(blenders).max() > 0.2
     # Blender holds each frame's value for the whole frame before it, and so is half a frame ahead.
@@ -313,7 +313,7 @@ def test_a_field_is_adopted_alone_and_once_and_a_disabled_one_is_left():
     bpy.ops.object.effector_add(type="FORCE")
     bpy.context.object.hide_viewport = True
     adoption = api.adopt()
-    assert adoption.forces == 0 and "do not act on rigid bodies" in adoption.notes[0]
+    assert adoption.forces == 0 and "do not act on rigid bodies" in adoption.warnings[0]
 
 
 def test_a_force_on_a_limb_rides_on_that_limb(studio):

@@ -136,7 +136,7 @@ def test_a_shot_from_a_fixed_gun(studio, scene):
     scene.kiln.gravity, scene.frame_current = (0, 0, 0), 5
     gun, can = studio.box("Gun", type="FIXED"), studio.box("Can", 0.1, at=(6, 0, 0))
     shot = api.add_force("SHOT", gun)
-    shot.kiln.force.bullet = 2
+    shot.kiln.force.shot_impulse = 2
     api.bake(threads=1)
     assert studio.place(can, 17) == pytest.approx((7, 0, 0), abs=1e-4)  # it weighs 1 kg
     assert [(e.kind, e.body_a) for e in api.events()] == [("shot", "Can")]

@@ -33,7 +33,7 @@ def test_case_16_to_an_obj_in_the_inputs_axes(kiln, tmp_path):
     report = json.loads((tmp_path / "r.json").read_text())
     assert 0 < report["seconds"]["fit"] < report["seconds"]["total"]
     (facts,) = report["files"][0]["fits"]
-    assert (facts["parts"], facts["missed"], facts["filled"]) == (3, 0, 0)
+    assert (facts["parts"], facts["uncovered"], facts["filled"]) == (3, 0, 0)
 
 
 def test_a_batch_goes_on_past_a_bad_file_and_tells_of_a_missed_tolerance(kiln, scene, tmp_path):

@@ -128,7 +128,7 @@ def test_a_body_in_a_shut_collection_is_seen_in_the_file(yard, studio, tmp_path,
 def test_a_collection_remembers_its_export(yard, studio, tmp_path):
     studio.scene.collection.children.link(props := bpy.data.collections.new("Props/1"))
     props.objects.link(yard["../Crate"])
-    props.kiln.target, props.kiln.path = "UNREAL", "//out/"
+    props.kiln.target, props.kiln.filepath = "UNREAL", "//out/"
     with pytest.raises(api.KilnError, match="not saved"):
         api.export_collection(props)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
@@ -145,7 +145,7 @@ def test_a_collection_remembers_its_export(yard, studio, tmp_path):
 def test_a_file_beside_the_export_never_replaces_a_kept_one(yard, tmp_path):
     (kept := tmp_path / "a.bin").write_text("mine")
     with pytest.raises(api.KilnError, match="write over"):
-        api.export(tmp_path / "a.gltf", keep=[kept])
+        api.export(tmp_path / "a.gltf", protect=[kept])
     assert kept.read_text() == "mine" and list(tmp_path.iterdir()) == [kept]
 
 

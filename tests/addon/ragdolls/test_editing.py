@@ -39,7 +39,7 @@ def test_a_limb_is_mirrored_whatever_its_twins_roll(rig, hand, name):
     hand.edit(rig, lambda bones: setattr(bones[f"{name}.R"], "roll", 1.0))
     api.add_ragdoll(rig, shape="hull")
     left, right = (rig.pose.bones[f"{name}.{side}"] for side in "LR")
-    left.kiln.limb.pads[0].location.x += 0.03
+    left.kiln.limb.shapes[0].location.x += 0.03
     left.kiln.limb.joint_axes.x += 0.2
     left.kiln.joint.angle_min, left.kiln.joint.angle_max, left.kiln.body.mass = -0.1, 0.9, 3
     assert api.mirror_limbs(rig, [left.name]) == [right.name]
@@ -69,12 +69,12 @@ def test_limits_are_learned_from_all_clips(doll, hand, scene):
 
 def test_limbs_are_added_and_folded_with_other_edits_kept(doll):
     bones, mass = doll.pose.bones, doll.kiln.ragdoll.mass
-    bones["Shin.L"].kiln.joint.angle_max, bones["Shin.L"].kiln.limb.pads[0].size = 1, (1, 2, 3)
+    bones["Shin.L"].kiln.joint.angle_max, bones["Shin.L"].kiln.limb.shapes[0].size = 1, (1, 2, 3)
     limbs = api.set_limbs(doll, add=["Fingers.L"], fold=["Forearm.R", "Hand.R"]).limbs
     assert "Fingers.L" in limbs and "Hand.R" not in limbs and len(limbs) == 16
     assert outline("Upper Arm.R")[:, 0].min() < -0.7 and outline("Hand.L")[:, 0].max() < 0.72
     assert bones["Shin.L"].kiln.joint.angle_max == 1
-    assert bones["Shin.L"].kiln.limb.pads[0].size[:] == (1, 2, 3)
+    assert bones["Shin.L"].kiln.limb.shapes[0].size[:] == (1, 2, 3)
     assert doll.kiln.ragdoll.mass == approx(mass)
 
 
@@ -103,7 +103,7 @@ def test_a_profile_suits_another_humanoid(doll, hand, tmp_path):
 
 def test_a_profile_can_bring_its_limbs_and_shapes_to_a_copy(doll, tmp_path):
     api.set_limbs(doll, add=["Fingers.L"], fold=["Neck"])
-    doll.pose.bones["Head"].kiln.limb.pads[0].size = 0.3, 0.4, 0.5
+    doll.pose.bones["Head"].kiln.limb.shapes[0].size = 0.3, 0.4, 0.5
     api.save_profile(doll, path := tmp_path / "a.ragdoll.json")
     limbs, head = api.measure_ragdoll(doll).limbs, outline("Head")
     api.remove_physics([doll])
@@ -117,7 +117,7 @@ def test_a_profile_can_bring_its_limbs_and_shapes_to_a_copy(doll, tmp_path):
         (lambda d: d.pop("format"), "no ragdoll profile"),
         (lambda d: d.update(version=2), "newer Kiln"),
         (lambda d: d["limbs"][3]["joint"].update(type="ELBOW"), r"limbs\[3\].joint.type"),
-        (lambda d: d["limbs"][3]["limb"]["pads"][0].update(size=[1]), "must have 3 values"),
+        (lambda d: d["limbs"][3]["limb"]["shapes"][0].update(size=[1]), "must have 3 values"),
         (lambda d: d["ragdoll"].update(frame=10**20), "ragdoll.frame"),
     ],
 )
@@ -170,10 +170,10 @@ def test_the_buttons_and_the_overlay_work_in_pose_mode(rig, hand, scene):
     bone = rig.pose.bones["Shin.L"]
     rig.data.bones.active = bone.bone
     (bone if hasattr(bone, "select") else bone.bone).select = True
-    bpy.ops.kiln.add_pad()
+    bpy.ops.kiln.add_limb_shape()
     bpy.ops.kiln.mirror_limbs()
-    bpy.ops.kiln.remove_pad()
-    assert [len(rig.pose.bones[f"Shin.{side}"].kiln.limb.pads) for side in "LR"] == [1, 2]
+    bpy.ops.kiln.remove_limb_shape()
+    assert [len(rig.pose.bones[f"Shin.{side}"].kiln.limb.shapes) for side in "LR"] == [1, 2]
     bpy.ops.kiln.swing_bones()
     rig.matrix_world = Matrix.Translation((5, 0, 0))
     bpy.context.view_layer.update()

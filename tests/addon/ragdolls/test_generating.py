@@ -119,7 +119,7 @@ def test_a_chosen_shape_is_used_throughout(rig, shape):
 
 def test_the_figure_falls_when_shapes_leave_the_skin(doll):
     for name in "Thigh.L", "Thigh.R", "Chest":
-        doll.pose.bones[name].kiln.limb.pads[0].location.x += 5
+        doll.pose.bones[name].kiln.limb.shapes[0].location.x += 5
     report = api.measure_ragdoll(doll)
     assert 0.55 < report.covered < 0.85 and report.error > 0.02
 
@@ -172,13 +172,13 @@ def test_faults_name_their_cause(doll, studio):
     with pytest.raises(api.KilnError, match='"Box" has no armature'):
         api.add_ragdoll(studio.box(type=None))
     with pytest.raises(api.KilnError, match='no bone "Tail"'):
-        api.add_ragdoll(doll, keep=["Tail"])
+        api.add_ragdoll(doll, add=["Tail"])
     with pytest.raises(api.KilnError, match="mass is -1"):
         api.add_ragdoll(doll, mass=-1)
     for owner, name, value, message in (
         (bones["Head"].kiln.limb, "holder", "Gone", 'Rig/Head" is held by "Gone"'),
         (bones["Neck"].kiln.limb, "holder", "Head", "is held by a limb that it holds"),
-        (bones["Head"].kiln.limb.pads[0], "size", (0, 1, 1), 'Rig/Head": one of its shapes'),
+        (bones["Head"].kiln.limb.shapes[0], "size", (0, 1, 1), 'Rig/Head": one of its shapes'),
         (bones["Head"].kiln.body, "mass", 0, 'Rig/Head": mass is 0'),
         (bones["Head"], "scale", (0, 0, 0), 'Rig/Head", on frame 1: its scale'),
     ):

@@ -110,7 +110,7 @@ def test_baking_again_gives_the_same_keys_and_edits_make_it_stale(doll, hand, st
     for owner, name in (
         (head.joint, "swing_limit"),
         (head.body, "mass"),
-        (head.limb.pads[0].size, "x"),
+        (head.limb.shapes[0].size, "x"),
         (doll.kiln.ragdoll, "stiffness"),
     ):
         setattr(owner, name, (before := getattr(owner, name)) / 2)

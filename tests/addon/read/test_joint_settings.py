@@ -130,7 +130,7 @@ def test_a_joint_that_starts_off_is_read_only_if_it_is_keyed_on(studio, joined):
 
 def test_a_rope_starts_taut_at_any_scale(studio, joined):
     rope = joined("DISTANCE")
-    rope.kiln.joint.tie, rope.kiln.joint.anchor = "ROPE", None
+    rope.kiln.joint.acts_as, rope.kiln.joint.anchor = "ROPE", None
     rope.location = (-2, 0, 4)
     studio.scene.objects["Root"].scale, studio.scene.unit_settings.scale_length = (2, 2, -2), 0.1
     assert only_joint().limits == approx((0, 5 * 2 * 0.1))

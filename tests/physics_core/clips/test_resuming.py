@@ -56,7 +56,7 @@ CHANGES = {
     "gravity": lambda m: replace(m, gravity=late((0, 0, -9.81), (5, 0, 5))),
     "damping": lambda m: with_body(m, 1, linear_damping=late(0.0, 5.0)),
     "joint": lambda m: replace(m, joints=(replace(m.joints[0], enabled=late(True, False)),)),
-    "blast": lambda m: replace(m, forces=(Explosion("bang", time=FRAME / 24, impulse=50.0),)),
+    "blast": lambda m: replace(m, forces=(Explosion("bang", time=FRAME / 24, blast=50.0),)),
     "type": lambda m: with_body(m, 1, type=late("dynamic", "fixed")),
 }
 

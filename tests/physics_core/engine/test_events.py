@@ -157,7 +157,7 @@ def test_only_a_hit_that_is_hard_enough_frees_a_body(lab, hitter, least, waits):
     elif hitter == "animated":
         lab.cube(0.2, Track([0, 1], [(-2, 0, 0), (3, 0, 0)]), type="animated")
     else:
-        forces = [Explosion("", position=(-2, 0, 0), impulse=20 * 16 / math.pi)]
+        forces = [Explosion("", position=(-2, 0, 0), blast=20 * 16 / math.pi)]
     release = Release("", [target], min_impulse=least)
     world = run(lab, 0.5, gravity=SPACE, forces=forces, releases=[release])
     assert world.animated[0] == waits

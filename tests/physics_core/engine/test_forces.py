@@ -109,7 +109,7 @@ def test_an_attractor_keeps_to_its_radius_its_layers_and_its_switch(lab):
     for x, layer in (2, "Iron"), (-2, "Wood"), (9, "Iron"):
         lab.add(Sphere(0.1), (x, 0, 0), mass=4, layers=[layer])
     switch = Track([0, 0.5], [True, False])
-    magnet = Attractor("", strength=8, per_mass=False, radius=5, mask=["Iron"], enabled=switch)
+    magnet = Attractor("", strength=8, per_mass=False, reach=5, mask=["Iron"], enabled=switch)
     assert lab.bake(1, gravity=SPACE, forces=[magnet]).velocities[-1, :, 0] == approx([-1, 0, 0])
 
 
@@ -135,7 +135,7 @@ def test_wind_pushes_by_exposed_area_and_swings_a_vane(lab):
 @pytest.mark.parametrize("place", [(3, 0, 0), (0, 0, -0.7), (1, 2, 3)])
 def test_an_explosion_strikes_a_ball_by_its_solid_angle(lab, place):
     lab.add(Sphere(0.5), place, mass=10)
-    clip = lab.bake(0.1, gravity=SPACE, forces=[Explosion("", impulse=100)])
+    clip = lab.bake(0.1, gravity=SPACE, forces=[Explosion("", blast=100)])
     distance = np.linalg.norm(place)
     expected = 100 * math.pi * (0.5 / distance) ** 2 / 10 * np.array(place) / distance
     assert clip.velocities[-1, 0] == approx(expected, abs=0.005 * np.linalg.norm(expected))
@@ -147,7 +147,7 @@ def test_walls_shelter_what_is_behind_them(lab, blocked, shares):
         lab.cube(0.5, place, mass=1)
     lab.add(Box((2, 0.1, 2)), (1, 2, 0), type="fixed")
     lab.add(Box((0.1, 2, 2)), (-2, 0, 0), type="fixed")
-    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", impulse=100, blocked=blocked)])
+    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", blast=100, blocked=blocked)])
     speeds = np.linalg.norm(clip.velocities[-1], axis=1)
     assert speeds / (100 * 0.25 / 4.75**2) == approx(shares, abs=0.015)
     assert (abs(clip.spins[-1, 1, 2]) > 0.1) == blocked
@@ -223,7 +223,7 @@ def test_a_crowd_round_an_explosion_is_struck_as_each_would_be_alone(lab):
     angles = np.arange(40) * math.tau / 40
     for distance, angle in itertools.product((5, 7), angles):
         lab.add(Sphere(0.2), (distance * math.cos(angle), distance * math.sin(angle), 0), mass=1)
-    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", impulse=100)])
+    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", blast=100)])
     speeds = np.linalg.norm(clip.velocities[-1], axis=1)
     assert speeds == approx([100 * math.pi * (0.2 / 5) ** 2] * 40 + [0] * 40, rel=0.005)
 
@@ -233,7 +233,7 @@ def test_an_explosion_gets_out_of_a_barrel_but_not_through_the_wall_that_it_lies
     lab.add(Box((1, 4, 4)), (-0.5, 0, 0), type="fixed")
     for x in 3, -3:
         lab.add(Sphere(0.3), (x, 0, 0), mass=1)
-    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", impulse=100)], sleep=False)
+    clip = lab.bake(1 / 24, gravity=SPACE, forces=[Explosion("", blast=100)], sleep=False)
     assert clip.velocities[-1, 1:, 0] == approx([math.pi, 0], rel=0.005)
 
 

@@ -174,7 +174,7 @@ def test_a_roof_falls_when_its_columns_are_blown_out(lab):
     columns = [p for x in (-2, 2) for p in shards(lab, (0.3, 0.3, 2), (x, 0, 1), 5)]
     roof = shards(lab, (4.3, 0.3, 0.3), (0, 0, 2.15), 8)
     charges = [
-        Explosion(f"{x}", position=(x, -0.4, 0.8), impulse=1000, radius=0.9, time=0.5)
+        Explosion(f"{x}", position=(x, -0.4, 0.8), blast=1000, radius=0.9, time=0.5)
         for x in (-2, 2)
     ]
     clip = lab.bake(2.5, glues=[Glue("frame", columns + roof, anchored=True)], forces=charges)

@@ -67,7 +67,7 @@ def test_it_speeds_up_and_then_coasts(lab, throttle):
 
 
 def test_it_turns_on_the_circle_that_its_steering_gives(lab):
-    clip = drive(lab, car(lab, steering=0.3, throttle=0.2, top_speed=2), 5)
+    clip = drive(lab, car(lab, steering=0.3, throttle=0.2, max_speed=2), 5)
     rear = clip.velocities[-1, 3:].mean(axis=0)
     assert np.linalg.norm(rear) / clip.spins[-1, 0, 2] == pytest.approx(
         2.6 / math.tan(0.3), rel=0.02

@@ -110,8 +110,8 @@ def test_a_budget_is_kept_and_not_wasted(shop, budget):
     mesh = doorway(shop)
     colliders = decomposed(mesh, max_parts=budget)
     assert len(colliders) <= min(budget, 3)
-    missed, filled = measure(*mesh, colliders)
-    assert missed == 0
+    uncovered, filled = measure(*mesh, colliders)
+    assert uncovered == 0
     assert filled == 0 if budget >= 3 else 0.1 < filled <= 0.5 + 1e-3
 
 
