@@ -139,7 +139,7 @@ class _Order:
     def _play(self, take: Any, model: Model, stretch: float) -> tuple[Motion, Any]:
         """The take's keys, as they may have been edited or reduced, and the listener."""
         scene, frames, known = take.id_data, frames_of(take), {body.id for body in model.bodies}
-        entries = {o: entry.body for o, entry in entries_of(take).items() if body_id(o) in known}
+        entries = [owner for owner in entries_of(take) if body_id(owner) in known]
         listeners = listeners_of(scene, frames)
         owners = list(dict.fromkeys([*entries, *listeners]))
         with take_shown(take):
@@ -149,8 +149,7 @@ class _Order:
         with naming(f'A body of "{take.name}"'):
             transforms.check_usable(poses)
 
-        # A body that has been renamed since has its old name in the events.
-        names, events = {old: body_id(o) for o, old in entries.items()}, stored_events(take)
+        events = stored_events(take)
         records = events.records.copy()
         records["time"] *= stretch
         motion = Motion(
@@ -159,7 +158,7 @@ class _Order:
             rate,
             poses[..., :3, 3] * unit,
             transforms.to_quaternions(transforms.split(poses)[0]),
-            Events(records, tuple(names.get(name, name) for name in events.names)),
+            Events(records, events.names),
             take.loops,
         )
         if not listeners:

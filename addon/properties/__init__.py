@@ -15,7 +15,7 @@ from .materials import KilnMaterial
 from .objects import KilnObject
 from .ragdolls import BONE_SETTINGS, KilnLimb, KilnPad, KilnRagdoll
 from .scenes import KilnLayer, KilnScene
-from .takes import KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
+from .takes import KilnAlias, KilnFault, KilnSetup, KilnSwitch, KilnTake, KilnTakeEntry, KilnWarning
 from .triggers import KilnRelease, KilnTrigger
 from .water import KilnWater
 
@@ -37,6 +37,7 @@ _CLASSES = (
     KilnWarning,
     KilnTake,
     KilnTakeEntry,
+    KilnAlias,
     KilnSwitch,
     KilnSetup,
     KilnRecipe,

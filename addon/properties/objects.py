@@ -10,7 +10,7 @@ from .glue import KilnGlue
 from .joints import KilnJoint
 from .ragdolls import KilnLimb, KilnRagdoll
 from .softs import KilnSoft, KilnTie
-from .takes import KilnSetup, KilnTakeEntry
+from .takes import KilnAlias, KilnSetup, KilnTakeEntry
 from .tools import KilnCamera, KilnMover, KilnThrow, KilnVehicle
 from .triggers import KilnRelease, KilnTrigger
 from .water import KilnWater
@@ -58,6 +58,8 @@ class KilnObject(bpy.types.PropertyGroup):
     soft: pointer(KilnSoft)
     ties: collection(KilnTie)
     takes: collection(KilnTakeEntry)
+    aliases: collection(KilnAlias)
+    bone_names: text("Bone Names")  # as JSON, to notice renaming
     setup: pointer(KilnSetup)
     fits: collection(KilnFit)
     made_by: text("Made By")  # on a generated collider: the uid of its parent's fit

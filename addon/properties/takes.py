@@ -70,6 +70,12 @@ class KilnTakeEntry(bpy.types.PropertyGroup):
     parent_inverse: vector("Parent Inverse", default=_MATRIX)
 
 
+class KilnAlias(bpy.types.PropertyGroup):
+    """The id of an object in the events of the take whose uid is this one's name."""
+
+    id: text("Id")
+
+
 class KilnSwitch(bpy.types.PropertyGroup):
     """A constraint, driver or NLA track that is switched off while a take is shown."""
 
@@ -86,6 +92,7 @@ class KilnSetup(bpy.types.PropertyGroup):
     rotation_mode: text("Rotation Mode")
     parent_inverse: vector("Parent Inverse", default=_MATRIX)
     hidden: flags("Hidden", "In viewports, and in renders", (False, False))
+    landmarks: vector("Landmarks", default=(0.0,) * 6)  # two vertices, which tell of a new origin
     moved: flag("Moved")  # off its first pose, and so out of the shown take
     switches: collection(KilnSwitch)
 

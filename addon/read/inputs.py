@@ -1,6 +1,7 @@
 """A digest of all that a bake depends on, taken without evaluating anything.
 
-It is the same on every frame, whichever take is shown, and after saving and opening the file.
+It is the same on every frame, whichever take is shown, after saving and opening the file,
+and whatever its data-blocks are called.
 """
 
 import hashlib
@@ -31,12 +32,14 @@ from .soft_shapes import group_weights
 Known = dict[int, tuple[int, list[bpy.types.ID]]]
 
 _INTERFACE_ONLY = re.compile(
-    r"rna_type|(is_)?active|select(_control_point|_left_handle|_right_handle)?|hide|lock|tag"
+    r"rna_type|name|(is_)?active|select(_control_point|_left_handle|_right_handle)?|hide|lock|tag"
     r"|show_(expanded|options|preview|texture|in_editmode|on_cage)|location(_absolute)?"
     r"|use_(custom_color|pin_to_last|fake_user|extra_user)|is_(override_data_editable|runtime_data)"
 )
 _NODE_LOOKS = ("width", "height", "label", "color", "internal_links")
 _PLAIN_FORMAT = 2  # later versions of marshal also record which values are the same object
+_PRIME = 2**61 - 1
+_LINK_DEPTH = 3  # as from a joint to its body, that one's mesh, and its shape keys
 _PLAIN_TYPES = frozenset({bool, int, float, str, tuple, type(None)})
 _PLACEMENT = (*animation.DELTAS, "parent", "parent_type", "parent_bone", "instance_type")
 _SIZELESS = ("JOINT", "FORCE")  # the size of their Empty changes nothing
@@ -54,22 +57,36 @@ _SCENE = (
 def inputs_digest(scene: bpy.types.Scene, known: Known | None = None) -> str:
     """`known` saves work between calls, if the caller drops from it each block that changes."""
     known = {} if known is None else known
-    total, pending = _Facts(scene).digest()
+    own, pending = _Facts(scene).digest()
+    digests, links = {scene.session_uid: own}, {scene.session_uid: _uids(pending)}
     has_physics = cache(holds_physics)
     for ob in scene.objects:
         if role_of(ob) != "NONE" or uses(ob, "camera") or has_physics(instanced_collection(ob)):
             pending.append(ob)
-    total += len(pending)  # a deleted body lives on in the joint that points to it
-    seen = {scene.session_uid}
+    count = len(pending)  # a deleted body lives on in the joint that points to it
     while pending:
         block = pending.pop()
-        if (uid := block.session_uid) not in seen:
-            seen.add(uid)
+        if (uid := block.session_uid) not in digests:
             if uid not in known or _changes_unseen(block):
                 known[uid] = _Facts(block).digest()
-            total += known[uid][0]
-            pending += known[uid][1]
-    return f"{total:x}"
+            digests[uid], references = known[uid]
+            links[uid] = _uids(references)
+            pending += references
+    return f"{count + _linked_sum(digests, links):x}"
+
+
+def _uids(blocks: list[bpy.types.ID]) -> list[int]:
+    return [block.session_uid for block in blocks]
+
+
+def _linked_sum(digests: dict[int, int], links: dict[int, list[int]]) -> int:
+    """Which block refers to which is told by what they hold, since names must not count."""
+    for _ in range(_LINK_DEPTH):
+        earlier = digests.copy()
+        for uid, others in links.items():
+            for other in others:
+                digests[uid] = (digests[uid] * earlier[other] + 1) % _PRIME
+    return sum(digests.values())
 
 
 def _changes_unseen(block: bpy.types.ID) -> bool:
@@ -100,7 +117,7 @@ class _Facts:
 
     def __init__(self, block: bpy.types.ID) -> None:
         self.block = block
-        self.values: list[Any] = [block.name_full]
+        self.values: list[Any] = [block.id_type]
         self.references: list[bpy.types.ID] = []
         self.animated: dict[str, set[int]] = defaultdict(set)
 
@@ -115,7 +132,7 @@ class _Facts:
             pass
         elif isinstance(value, bpy.types.ID):
             self.references.append(value)
-            value = value.name_full
+            value = value.id_type
         elif isinstance(value, bpy.types.bpy_struct):
             return
         elif isinstance(value, set):

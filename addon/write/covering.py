@@ -28,6 +28,12 @@ def leave_tweak_mode(ob: bpy.types.Object) -> None:
         ob.animation_data.use_tweak_mode = False
 
 
+def landmarks_of(ob: bpy.types.Object) -> tuple[float, ...]:
+    """Its mesh's first and last vertex, or zeros."""
+    vertices = ob.data.vertices if ob.type == "MESH" else ()
+    return vertices[0].co[:] + vertices[-1].co[:] if vertices else (0.0,) * 6
+
+
 def cover(ob: bpy.types.Object, uid: str, slot: bpy.types.ActionSlot) -> None:
     leave_tweak_mode(ob)
     for owner in owners_in(ob):
@@ -37,6 +43,7 @@ def cover(ob: bpy.types.Object, uid: str, slot: bpy.types.ActionSlot) -> None:
                 _cover_pose(owner, entry)
             if entry.keys_hiding:
                 ob.kiln.setup.hidden = ob.hide_viewport, ob.hide_render
+    ob.kiln.setup.landmarks = landmarks_of(ob)
     _cover_animation(ob, slot)
 
 

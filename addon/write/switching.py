@@ -11,6 +11,7 @@ from ..properties.objects import take_on
 from ..read.stage import evaluate
 from . import deforming, sounds
 from .covering import cover, uncover
+from .renaming import follow_bones
 
 
 def take_with(scene: bpy.types.Scene, uid: str) -> Any:
@@ -23,6 +24,7 @@ def show_setup(scene: bpy.types.Scene) -> None:
         scene.kiln.shown_take = ""
         sounds.play_only(scene, "")
     for ob in scene.objects:
+        follow_bones(ob, scene)
         if take_on(ob):
             uncover(ob)
         if ob.modifiers and ob.is_editable and ob.is_property_set("kiln"):
@@ -39,10 +41,21 @@ def show_take(scene: bpy.types.Scene, uid: str, with_moved: bool = True) -> None
             continue
         if entry.action and (slot := slots_of(entry.action).get(entry.slot_handle)):
             cover(ob, uid, slot)
+            follow_bones(ob, scene)
         if entry.player:
             deforming.play(ob, entry.player)
     scene.kiln.shown_take = scene.kiln.last_take = uid
     sounds.play_only(scene, uid)
+
+
+def reclaim(scene: bpy.types.Scene) -> None:
+    """Shows its take again, if another scene has played its own on objects that the two share."""
+    uid = scene.kiln.shown_take
+    for ob in scene.objects if uid and len(bpy.data.scenes) > 1 else ():
+        entry = ob.kiln.takes.get(uid) if ob.is_property_set("kiln") else None
+        if entry and entry.action and take_on(ob) != uid and not ob.kiln.setup.moved:
+            show_take(scene, uid, with_moved=False)
+            return
 
 
 @contextmanager

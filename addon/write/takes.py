@@ -10,12 +10,13 @@ import numpy as np
 
 from ...physics_core.clips import Clip
 from ...physics_core.errors import KilnError
+from ..properties.objects import take_on
 from ..read.animation import slot_curves
 from ..read.cast import body_id
 from ..read.stage import staged
 from . import actions, deforming, sounds
 from .channels import Owner
-from .covering import leave_tweak_mode, owners_in
+from .covering import leave_tweak_mode, owners_in, uncover
 from .events import store_events
 from .motions import Motion, motions_of
 from .reducing import Reduction, reduced
@@ -68,6 +69,7 @@ def write_take(
             raise
     for old in replaced:
         notes += _retire(scene, old, uid)
+    _drop_strays(scene)
     take = take_with(scene, uid)
     for note in notes:
         take.warnings.add().text = note
@@ -81,14 +83,10 @@ def remove_take(scene: bpy.types.Scene, uid: str) -> None:
     # A linked copy of a scene shares its objects, and lists the same takes.
     others = [s for s in bpy.data.scenes if s != scene and s.is_property_set("kiln")]
     shared = {ob for other in others if take_with(other, uid) for ob in other.objects}
-    for ob in scene.objects:
-        for owner in owners_in(ob) if ob.is_property_set("kiln") and ob not in shared else ():
-            if (index := owner.kiln.takes.find(uid)) >= 0:
-                owner.kiln.takes[index].action = owner.kiln.takes[index].player = None
-                owner.kiln.takes.remove(index)
-    # An action that still has a user has been put in the NLA, or is shown in another scene.
-    bpy.data.batch_remove([action for action in _actions_of(uid) if not action.users])
-    deforming.remove_unused(uid)
+    for ob in (*scene.objects, *_deleted_objects()):
+        if ob.is_property_set("kiln") and ob not in shared:
+            _take_off(ob, uid)
+    _remove_unused(uid)
     sounds.remove(scene, uid)
     if (index := _index_of(scene, uid)) is not None:
         settings.takes.remove(index)
@@ -96,6 +94,42 @@ def remove_take(scene: bpy.types.Scene, uid: str) -> None:
         settings.last_take = ""
     if settings.clip.kept_take == uid:
         forget_kept(scene)
+
+
+def _deleted_objects() -> set[bpy.types.Object]:
+    """One lives on in a joint or a tool that points to it, and holds on to its actions."""
+    local = {ob for ob in bpy.data.objects if ob.is_editable}
+    return local.difference(*(scene.objects for scene in bpy.data.scenes))
+
+
+def _drop_strays(scene: bpy.types.Scene) -> None:
+    """An appended object brings its share in takes that no scene here lists."""
+    scenes = (each for each in bpy.data.scenes if each.is_property_set("kiln"))
+    known, strays = {take.uid for each in scenes for take in each.kiln.takes}, set()
+    for ob in scene.objects:
+        if ob.is_property_set("kiln") and ob.is_editable and not ob.override_library:
+            for uid in {*ob.kiln.takes.keys(), *ob.kiln.aliases.keys()} - known:
+                _take_off(ob, uid)
+                strays.add(uid)
+    for uid in strays:
+        _remove_unused(uid)
+
+
+def _remove_unused(uid: str) -> None:
+    # An action that still has a user has been put in the NLA, or is shown in another scene.
+    bpy.data.batch_remove([action for action in _actions_of(uid) if not action.users])
+    deforming.remove_unused(uid)
+
+
+def _take_off(ob: bpy.types.Object, uid: str) -> None:
+    if take_on(ob) == uid:
+        uncover(ob)
+    if (index := ob.kiln.aliases.find(uid)) >= 0:
+        ob.kiln.aliases.remove(index)
+    for owner in owners_in(ob):
+        if (index := owner.kiln.takes.find(uid)) >= 0:
+            owner.kiln.takes[index].action = owner.kiln.takes[index].player = None
+            owner.kiln.takes.remove(index)
 
 
 def forget_kept(scene: bpy.types.Scene) -> None:

@@ -6,14 +6,11 @@ Blender calls `depsgraph_update_post` after an edit, but neither at idle nor in 
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..properties.objects import take_on
-from ..read.animation import moves_itself, slot_with
 from ..read.inputs import Known, inputs_digest
-from .channels import get_pose
-from .covering import cover, restore_pose, uncover
-from .switching import take_with
+from .renaming import follow_bones
+from .starts import follow_move, follow_origin
+from .switching import reclaim, take_with
 
 _SETTLE_SECONDS = 0.3  # so that dragging a value is checked a few times a second, not at each step
 _known: Known = {}
@@ -42,6 +39,8 @@ def forget(*_: Any) -> None:
 
 
 def mark_all_stale() -> None:
+    if (scene := bpy.context.scene).is_editable and scene.is_property_set("kiln"):
+        reclaim(scene)
     for scene in bpy.data.scenes:
         if scene.is_editable and scene.is_property_set("kiln") and scene.kiln.takes:
             mark_stale(scene, current_inputs(scene))
@@ -62,28 +61,18 @@ def after_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         return
     shown = take_with(scene, scene.kiln.shown_take)
     at_start = shown and scene.frame_current_final <= shown.frame_start
-    moved = []
-    for update in depsgraph.updates:
-        block = update.id.original
+    updates = [
+        (update.id.original, update.is_updated_transform, update.is_updated_geometry)
+        for update in depsgraph.updates
+    ]
+    for block, moved, reshaped in updates:
         _known.pop(block.session_uid, None)
-        if at_start and update.is_updated_transform and isinstance(block, bpy.types.Object):
-            moved.append(block)
-    for ob in moved:
-        if ob.is_property_set("kiln") and (entry := ob.kiln.takes.get(shown.uid)) and entry.body:
-            _follow_move(ob, entry)
+        if not (isinstance(block, bpy.types.Object) and block.is_property_set("kiln")):
+            continue
+        follow_bones(block, scene)
+        if shown and (entry := block.kiln.takes.get(shown.uid)) and entry.body:
+            if at_start and moved:
+                follow_move(block, entry)
+            if reshaped:
+                follow_origin(block, scene.frame_current_final)
     check_soon()
-
-
-def _follow_move(ob: bpy.types.Object, entry: Any) -> None:
-    """A moved body leaves the take and starts where it was put. Moved back, it joins again."""
-    count = 10 if entry.keys_scale else 7
-    pose, first = get_pose(ob)[:count], entry.first_pose[:count]
-    in_place = pose == first or np.allclose(pose, first, rtol=1e-6, atol=1e-6)
-    if take_on(ob):
-        # Where the user's own keys or constraints place a body, it has no start to edit.
-        if not in_place and not moves_itself(ob):
-            uncover(ob, keep_pose=True)
-            ob.kiln.setup.moved = True
-    elif in_place and ob.kiln.setup.moved and (slot := slot_with(entry.action, entry.slot_handle)):
-        restore_pose(ob, entry.name)
-        cover(ob, entry.name, slot)
