@@ -28,6 +28,7 @@ from ..native.jit import function, inline, kernel
 from ..native.lanes import load, store
 from .elements import corner, elastic_parts, push
 
+HARDENING = 0.5  # yield strain for each square of a dent's: it keeps a cell from flowing flat
 PLASTIC_MOMENT = 1.5  # of a rectangular section, over the moment at which it starts to yield
 
 
@@ -101,7 +102,10 @@ def _stresses(cell: Record, strains: tuple, fade: float) -> tuple:
     moments = _mises_square(_plane_stress(x, nu)) + _mises_square(_plane_stress(y, nu))
     moments = (moments + _mises_square(_plane_stress(z, nu))) * (1 / PLASTIC_MOMENT**2) + 1e-30
     load_now = (math.sqrt(moments) + math.sqrt(moments + 4.0 * forces)) * 0.5
-    share = max(1.0 - load(cell.yield_strain) / load_now, 0.0)
+    dent = nu * 0.0
+    for k in range(15):
+        dent += load(cell.plastic[k]) * load(cell.plastic[k])
+    share = max(1.0 - (load(cell.yield_strain) + HARDENING * dent) / load_now, 0.0)
 
     normal = _settled(cell, at, normal, uneven * share, fade)
     pressure = (normal.x + normal.y + normal.z) * nu / (1.0 - 2.0 * nu)

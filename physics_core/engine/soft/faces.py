@@ -20,7 +20,7 @@ from ..native.algebra import (
 )
 from ..native.jit import inline, kernel
 
-LEEWAY = 0.04  # of a particle's span
+LEEWAY = 0.08  # of a particle's span
 SWERVE = 0.35  # of its travel
 SKIN_FRICTION = 0.02  # the drag along a surface, over that against it
 

@@ -12,7 +12,7 @@ from .packing import Thing, in_lanes
 
 # All are for Normal quality. Work is substeps a second, times particles and elements.
 LEAST_RATE, MAX_RATE = 1200.0, 100_000.0
-SPARE_WORK, MAX_WORK = 1e7, 3e8
+SPARE_WORK, MAX_WORK = 1e7, 1.8e8
 SPARE_RATE = 10_000.0
 COSTS = {"links": 4, "elbows": 2, "cells": 10, "bonds": 2}
 HALF_LIFE = 0.5  # seconds, of the memory of a load

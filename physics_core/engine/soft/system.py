@@ -22,6 +22,7 @@ from . import layout
 from .charts import share_out
 from .contacts import Contacts
 from .faces import blow, pace, plan
+from .handing import hand_over
 from .layout import Elements
 from .packing import Thing, pack_elements, pack_particles, pack_surfaces, things_of
 from .proxies import load_proxies
@@ -33,7 +34,7 @@ from .weather import Weather
 
 # Ticks a second, at Normal quality. A body that is also held by contacts or joints learns of the
 # particles once a tick, so with dynamic bodies there are more, as far as their number allows.
-TICK_RATE, COUPLED_RATE, COUPLED_WORK = 95.0, 470.0, 100_000.0
+FORCED_RATE, COUPLED_RATE, COUPLED_WORK = 95.0, 470.0, 100_000.0
 SPANS_PER_STEP = 2.2  # that the fastest particle moves before contacts are found again
 MAX_STEP_RATE = 500.0
 EASE_RATE = 10.0  # a second: how fast an overlap that was there at the start is undone
@@ -43,7 +44,7 @@ def tick_rate(model: Model) -> float:
     effort = 1.0 if model.tolerance else (QUALITIES["normal"] / QUALITIES[model.quality]) ** 0.5
     dynamic = sum(body.ever_dynamic for body in model.bodies)
     coupled = min(COUPLED_RATE, COUPLED_WORK / dynamic) if dynamic else 0.0
-    return max(TICK_RATE, coupled) * max(effort, 0.5)
+    return max(FORCED_RATE * bool(model.forces), coupled, 1.0) * max(effort, 0.5)
 
 
 @dataclass
@@ -103,6 +104,7 @@ class Softs:
         particles, proxies = soft.particles, soft.proxies
         self._animation.steer(state.bodies, state.tick)
         load_proxies(proxies, state.bodies, tick)
+        before = copied(proxies)
         self._ties.steer(proxies, state.tick)
         surfaces = self._surfaces._replace(faces=soft.faces)
         if state.tick == 0:
@@ -135,8 +137,8 @@ class Softs:
 
         soft.wanted_rate = self._rates.judge(soft.elements, count, soft.wanted_rate, soft.excesses)
         self._tear(soft)
-        loads.forces += proxies["impulse"][: len(state.bodies)] / tick
-        loads.torques += proxies["angular_impulse"][: len(state.bodies)] / tick
+        # A glued piece has no velocity of its own to kick.
+        hand_over(before, proxies[: len(state.bodies)], loads, not self._setting.model.glues)
 
     def _excuse(self, soft: SoftState, bodies: np.ndarray) -> None:
         """What starts in a body eases out of it, or stays there if it is tied to that body."""

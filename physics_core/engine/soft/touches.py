@@ -22,7 +22,7 @@ from ..native.jit import function, inline, kernel
 from .layout import Surfaces
 from .proxies import shift
 
-FLAT = 2.0  # a patch whose normals' bounds have a smaller diagonal² cannot touch itself
+FLAT = 3.0  # a patch whose normals' bounds have a smaller diagonal² cannot touch itself
 REST_SHARE = 0.6  # features may always come as near as this share of their distance at rest
 SHARES, TASK_SIZE = 2, 128  # a task is a pair of branches of at most this many
 MAX_PARTING = 2.0  # m/s: an overlap that was missed is undone no faster
