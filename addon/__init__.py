@@ -1,16 +1,21 @@
-"""Everything that touches Blender. Enabling it loads neither the compiler nor SciPy."""
+"""Everything that touches Blender. Enabling it loads only settings, buttons and panels."""
 
 from importlib import import_module
+from typing import Any
 
 # Imported on demand, so that the `kiln` command can answer `--help` without loading bpy.
-_PACKAGES = ("properties", "write", "operators", "ui")
+_PARTS = ("properties", "write.watching", "operators", "ui")
+
+
+def _hooks() -> list[Any]:
+    return [hooks for name in _PARTS for hooks in import_module(f".{name}", __name__).HOOKS]
 
 
 def register() -> None:
-    for name in _PACKAGES:
-        import_module(f".{name}", __name__).register()
+    for hooks in _hooks():
+        hooks.register()
 
 
 def unregister() -> None:
-    for name in reversed(_PACKAGES):
-        import_module(f".{name}", __name__).unregister()
+    for hooks in reversed(_hooks()):
+        hooks.unregister()

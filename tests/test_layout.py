@@ -16,6 +16,7 @@ LAYERS = [
     ["physics_core.clips"],
     ["physics_core.formats", "physics_core.sound"],
     ["physics_core.worker"],
+    ["addon.hooks", "addon.lazy"],
     ["addon.properties"],
     ["addon.read"],
     ["addon.write"],

@@ -8,21 +8,13 @@ import bpy
 import numpy as np
 
 from ...physics_core.errors import KilnError
-from ..properties.joints import JOINT_TYPES
+from ..properties.joints import CHAIN_TYPES, MOST_LINKS, ORDERS
 from ..read.cast import can_be
 from ..read.stage import staged
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene, chosen
 from .joints import as_bodies, home_of, join
 from .pivots import Solid, guess_frames, link_frame, tip_frame
-
-CHAIN_TYPES = [row for row in JOINT_TYPES if row[0] in ("BALL", "FIXED", "HINGE")]
-ORDERS = [
-    ("NEAREST", "Nearest", "Each to its neighbor, from the fixed or the higher end", 0),
-    ("NAME", "Name", "In the order of their names", 1),
-    ("GIVEN", "Given", "In the order of the list", 2),
-]
-MOST_LINKS = 5000
 
 
 def add_chain(

@@ -11,6 +11,7 @@ from mathutils import Matrix, Vector
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Capsule
 from ..properties.fields import AXES
+from ..properties.joints import CHAIN_TYPES, MOST_LINKS
 from ..properties.objects import role_of
 from ..read import transforms
 from ..read.meshes import GEOMETRY_TYPES
@@ -19,7 +20,6 @@ from ..read.shapes import subject
 from ..read.stage import staged
 from ..write.switching import setup_shown
 from .arguments import Scene, chosen
-from .chains import CHAIN_TYPES, MOST_LINKS
 from .joints import place_joint
 from .pivots import frame_along
 

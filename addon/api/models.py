@@ -53,7 +53,13 @@ def shapes_of(
 ) -> dict[bpy.types.Object, Shape | KilnError]:
     """`shape_of` for many, in one pass over the scene. One that is at fault gets its error."""
     scene = scene or bpy.context.scene
-    reader = ShapeReader(scene, evaluate(scene), Cast(scene))
+    return read_shapes(objects, scene, Cast(scene))
+
+
+def read_shapes(
+    objects: Objects, scene: Scene, cast: Cast
+) -> dict[bpy.types.Object, Shape | KilnError]:
+    reader = ShapeReader(scene, evaluate(scene), cast)
     shapes: dict[bpy.types.Object, Shape | KilnError] = {}
     for ob in objects:
         try:

@@ -29,7 +29,6 @@ from ..write.limbs import LIMB_GROUPS, euler, put_settings, settings_of, write_r
 from .arguments import Scene
 from .ragdolls import RagdollReport, add_ragdoll, armature_in, measure_ragdoll, ragdoll_of
 
-ENDING = ".ragdoll.json"
 _FORMAT, _VERSION = "kiln ragdoll", 1
 _MAX_BYTES = 2**24
 _MEASURED = ("mass", "humanoid", "covered", "error")

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import bpy
 
+from ..hooks import Hooks
 from . import (
     baking,
     bodies,
@@ -50,23 +51,26 @@ _MODULES = (
     checks,
 )
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [operator for module in _MODULES for operator in module.CLASSES]
-)
 
-
-def register() -> None:
-    # An extension's own folder is removed with it. A plain install has none.
+def _choose_cache() -> None:
+    """An extension's own folder is removed with it. A plain install has none."""
     with suppress(ValueError):
         extension = __name__.removesuffix(".addon.operators")
         os.environ.setdefault("KILN_CACHE_DIR", bpy.utils.extension_path_user(extension))
-    _register_classes()
-    live.register()
-    bpy.app.handlers.load_pre.append(world.forget_adoption)
 
 
-def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(world.forget_adoption)
-    live.unregister()
-    jobs.stop()
-    _unregister_classes()
+def _forget_reports(*_: object) -> None:
+    """They are about the file that was open."""
+    for report in world.adoption_notes, exporting.last_losses, checks.found:
+        report.clear()
+
+
+HOOKS = [
+    Hooks(
+        classes=[operator for module in _MODULES for operator in module.CLASSES],
+        handlers={"load_pre": _forget_reports},
+        start=_choose_cache,
+        forget=jobs.stop,
+    ),
+    live.HOOKS,
+]

@@ -1,6 +1,7 @@
 """What every operator shares."""
 
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, ClassVar
 
 import bpy
@@ -10,6 +11,7 @@ from ...physics_core.errors import KilnError
 from ..properties.objects import role_of
 
 Need = Callable[[Context], str | None]  # says what is missing, if anything
+_MANY = 100
 
 
 class KilnOperator(bpy.types.Operator):
@@ -65,6 +67,28 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"1 {one}" if count == 1 else f"{count:,} {many or one + 's'}"
 
 
+def some_selected(context: Context) -> list[Any]:
+    """All of a few selected objects, and only some of very many. A poll runs in each redraw."""
+    some = list(islice(context.view_layer.objects.selected, _MANY))
+    return some if len(some) == _MANY else context.selected_objects
+
+
+def some_targets(context: Context) -> list[Any]:
+    """Likewise."""
+    some = some_selected(context)
+    return some if len(some) == _MANY else targets(context)
+
+
+def make_active(context: Context, ob: Any) -> None:
+    """Selects it alone, if it can be seen."""
+    context.view_layer.update()
+    if ob.visible_get():
+        for other in context.selected_objects:
+            other.select_set(False)
+        ob.select_set(True)
+        context.view_layer.objects.active = ob
+
+
 def targets(context: Context) -> list[Any]:
     """The selected objects, with the active one last.
 
@@ -84,7 +108,7 @@ def object_mode(context: Context) -> str | None:
 
 def selection(context: Context) -> str | None:
     active = context.object
-    return None if active and active.select_get() or targets(context) else "Select an object"
+    return None if active and active.select_get() or some_targets(context) else "Select an object"
 
 
 def active_body(context: Context) -> str | None:
@@ -93,7 +117,7 @@ def active_body(context: Context) -> str | None:
 
 
 def other_selected(context: Context) -> str | None:
-    found = len(context.selected_objects) > 1
+    found = len(some_selected(context)) > 1
     return None if found else "Select the other objects first, and this one last"
 
 

@@ -8,12 +8,10 @@ from bpy.types import Context
 
 from ...physics_core.errors import KilnError
 from .. import api
-from ..api.collider_checks import plan_fix
-from ..api.fitting import Fitting
-from .base import KilnOperator, counted, object_mode
+from .base import KilnOperator, counted, make_active, object_mode
 from .colliders import FitOperator
 
-found: dict[int, list[api.Finding]] = {}  # by the scene's session_uid, as of the last check
+found: dict[int, list["api.Finding"]] = {}  # by the scene's session_uid, as of the last check
 
 
 def _check(scene: bpy.types.Scene) -> str:
@@ -21,7 +19,7 @@ def _check(scene: bpy.types.Scene) -> str:
     return f"Found {counted(len(findings), 'problem')}" if findings else "Found no problems"
 
 
-def _finding(context: Context, index: int) -> api.Finding:
+def _finding(context: Context, index: int) -> "api.Finding":
     findings = found.get(context.scene.session_uid, [])
     if not 0 <= index < len(findings):
         raise KilnError("That finding is not listed any more; check again")
@@ -54,11 +52,8 @@ class KILN_OT_show_finding(KilnOperator):
         name = _finding(context, self.index).object
         if (ob := context.view_layer.objects.get(name)) is None:
             raise KilnError(f'Object "{name}" is gone, or in an excluded collection')
-        for other in context.selected_objects:
-            other.select_set(False)
         ob.hide_set(False)
-        ob.select_set(True)
-        context.view_layer.objects.active = ob
+        make_active(context, ob)
         if context.area and context.area.type == "VIEW_3D":
             region = next(region for region in context.area.regions if region.type == "WINDOW")
             with context.temp_override(region=region):
@@ -75,11 +70,11 @@ class KILN_OT_fix_finding(FitOperator):
 
     index: IntProperty(options={"HIDDEN"})
 
-    def start(self, context: Context) -> Fitting:
-        fitting = plan_fix(_finding(context, self.index), context.scene)
-        return (fitting or Fitting(context.scene)).start()
+    def start(self, context: Context) -> "api.fitting.Fitting":
+        fitting = api.collider_checks.plan_fix(_finding(context, self.index), context.scene)
+        return (fitting or api.fitting.Fitting(context.scene)).start()
 
-    def finish(self, work: Fitting) -> str:
+    def finish(self, work: "api.fitting.Fitting") -> str:
         super().finish(work)
         return _check(bpy.context.scene)
 

@@ -1,14 +1,13 @@
 """Turns the shown take into a skeleton, a texture or NLA strips."""
 
-from pathlib import Path
 from typing import Any, ClassVar
 
-import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
 from .. import api
 from .base import KilnOperator, counted, editable_scene, object_mode
+from .saving import SavingOperator
 from .takes import any_take, current_take
 
 
@@ -16,22 +15,10 @@ def _only_selected() -> Any:
     return BoolProperty(name="Only Selected", description="Leave out the other bodies")
 
 
-class _Saving(KilnOperator):
-    """Asks for a .glb. Blender does not register this one, so each subclass has the properties."""
-
+class _Saving(SavingOperator):
     bl_options: ClassVar = {"UNDO"}
     needs = (object_mode, editable_scene, any_take)
-    filepath: str
-
-    def browse(self, context: Context) -> set[str]:
-        name = bpy.path.clean_name(current_take(context.scene).name)
-        self.filepath = str(Path(bpy.data.filepath).parent / f"{name}.glb")
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, _: Context) -> bool:
-        typed, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".glb")
-        return self.filepath != typed
+    ending = ".glb"
 
 
 class KILN_OT_to_skeleton(_Saving):
@@ -50,8 +37,8 @@ class KILN_OT_to_skeleton(_Saving):
     def description(cls, _: Context, properties: Any) -> str | None:
         return f"{cls.__doc__}, and save that as glTF" if properties.save else cls.__doc__
 
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.browse(context) if self.save else self.execute(context)
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        return super().invoke(context, event) if self.save else self.execute(context)
 
     def run(self, context: Context) -> str:
         objects = context.selected_objects if self.only_selected else None
@@ -71,9 +58,6 @@ class KILN_OT_to_texture(_Saving):
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.glb", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.browse(context)
 
     def run(self, context: Context) -> str:
         objects = context.selected_objects if self.only_selected else None

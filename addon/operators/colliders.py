@@ -9,12 +9,9 @@ from bpy.types import Context, Event
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
-from .. import api
-from ..api.colliders import Measuring, bounds_of
-from ..api.fitting import Fitting, missed_tolerance, owners, plan_fit, plan_refit, remove_fit
+from .. import api, read
 from ..properties.fields import AXES
 from ..properties.objects import role_of
-from ..read.fits import fits_of, made_by, read_recipe
 from .base import KilnOperator, counted, object_mode, selection, targets
 from .jobs import JobOperator
 
@@ -25,12 +22,16 @@ heat_maps: dict[tuple[int, str], tuple[str, np.ndarray, np.ndarray]] = {}
 def shown_owner(context: Context) -> Any:
     """The active object or, if that is a generated collider, the one that it was made for."""
     ob = context.object
-    return ob.parent if ob and made_by(ob) and ob.parent and not fits_of(ob) else ob
+    return (
+        ob.parent
+        if ob and read.fits.made_by(ob) and ob.parent and not read.fits.fits_of(ob)
+        else ob
+    )
 
 
 def _fitted(context: Context) -> str | None:
     ob = shown_owner(context)
-    return None if ob and fits_of(ob) else "The active object has no generated colliders"
+    return None if ob and read.fits.fits_of(ob) else "The active object has no generated colliders"
 
 
 def _active_part(context: Context) -> str | None:
@@ -42,11 +43,11 @@ def _object_or_mesh_mode(context: Context) -> str | None:
 
 
 class FitOperator(JobOperator):
-    def finish(self, work: Fitting) -> str:
+    def finish(self, work: "api.fitting.Fitting") -> str:
         fits = work.finish()
         heat_maps.clear()
         for each in fits:
-            if missed_tolerance(each):
+            if api.fitting.missed_tolerance(each):
                 self.report({"WARNING"}, f'"{each.id_data.name}" is not within its tolerance')
         # A refit deletes the collider that may have been the active object.
         layer = bpy.context.view_layer
@@ -77,12 +78,15 @@ class KILN_OT_fit(FitOperator):
             else cls.__doc__
         )
 
-    def start(self, context: Context) -> Fitting:
-        recipe, editing = read_recipe(context.scene.kiln.recipe), context.mode == "EDIT_MESH"
+    def start(self, context: Context) -> "api.fitting.Fitting":
+        recipe, editing = (
+            read.fits.read_recipe(context.scene.kiln.recipe),
+            context.mode == "EDIT_MESH",
+        )
         objects = list(context.objects_in_mode) if editing else targets(context)
         if editing:  # Edit Mode's undo knows nothing of new objects
             bpy.ops.object.mode_set(mode="OBJECT")
-        return plan_fit(objects, recipe, self.merge, editing, context.scene).start()
+        return api.fitting.plan_fit(objects, recipe, self.merge, editing, context.scene).start()
 
 
 class KILN_OT_refit(FitOperator):
@@ -92,8 +96,10 @@ class KILN_OT_refit(FitOperator):
     bl_label = "Refit"
     needs = (object_mode, _fitted)
 
-    def start(self, context: Context) -> Fitting:
-        return plan_refit([*targets(context), shown_owner(context)], context.scene).start()
+    def start(self, context: Context) -> "api.fitting.Fitting":
+        return api.fitting.plan_refit(
+            [*targets(context), shown_owner(context)], context.scene
+        ).start()
 
 
 class KILN_OT_remove_fits(KilnOperator):
@@ -106,9 +112,9 @@ class KILN_OT_remove_fits(KilnOperator):
     uid: StringProperty(description="Of one fit; empty for all", options={"HIDDEN", "SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        (owner,) = owners(shown_owner(context))
+        (owner,) = api.fitting.owners(shown_owner(context))
         if self.uid:
-            remove_fit(owner, self.uid, context.scene)
+            api.fitting.remove_fit(owner, self.uid, context.scene)
         else:
             api.remove_fits([*targets(context), owner])
         context.view_layer.objects.active = owner
@@ -128,10 +134,10 @@ class KILN_OT_measure_fits(JobOperator):
         shown = "Show on the model where it is uncovered (red), and where space is filled (blue)"
         return shown if properties.heat_map else cls.__doc__
 
-    def start(self, context: Context) -> Measuring:
-        return Measuring([shown_owner(context)], self.heat_map, context.scene).start()
+    def start(self, context: Context) -> "api.colliders.Measuring":
+        return api.colliders.Measuring([shown_owner(context)], self.heat_map, context.scene).start()
 
-    def finish(self, work: Measuring) -> None:
+    def finish(self, work: "api.colliders.Measuring") -> None:
         work.finish()
         heat_maps.clear()
         heat_maps.update(work.maps)
@@ -215,7 +221,7 @@ class KILN_OT_resize_part(KilnOperator):
 
 def side_of(part: Any, axis: int, side: int) -> tuple[Vector, Vector]:
     """The middle of one of a primitive's sides, and the way out from it, in the world."""
-    low, high = bounds_of(part)
+    low, high = api.colliders.bounds_of(part)
     middle = (low + high) / 2
     middle[axis] = (high if side > 0 else low)[axis]
     return part.matrix_world @ middle, part.matrix_world.col[axis].xyz.normalized() * side

@@ -2,19 +2,16 @@
 
 from bpy.types import Context, Object
 
-from ...physics_core.fitting.fracture import Pattern
-from .. import api
-from ..api.destruction import Fracturing, holders_of
+from .. import api, write
 from ..properties.fields import flag
-from ..write.switching import show_setup
 from .base import KilnOperator, counted, editable_scene, object_mode, selection, targets
 from .jobs import JobOperator
 
 
 def _select_holders(context: Context) -> list[Object]:
     """In place of their pieces, which are about to go."""
-    holders, active = holders_of(targets(context)), context.object
-    show_setup(context.scene)
+    holders, active = api.destruction.holders_of(targets(context)), context.object
+    write.switching.show_setup(context.scene)
     context.view_layer.update()
     for holder in (holder for holder in holders if holder.visible_get()):
         holder.select_set(True)
@@ -30,15 +27,19 @@ class KILN_OT_fracture(JobOperator):
     bl_label = "Fracture"
     needs = (object_mode, editable_scene, selection)
 
-    def start(self, context: Context) -> Fracturing:
+    def start(self, context: Context) -> "api.destruction.Fracturing":
+        from ...physics_core.fitting.fracture import Pattern  # slow to import
+
         scene, given = context.scene, context.scene.kiln.fracture
         kind, impact = given.pattern.lower(), scene.cursor.location[:]
         pattern = Pattern(
             kind, given.pieces, impact=impact, seed=given.seed, fill_holes=given.fill_holes
         )
-        return Fracturing(_select_holders(context), pattern, given.inside, scene).start()
+        return api.destruction.Fracturing(
+            _select_holders(context), pattern, given.inside, scene
+        ).start()
 
-    def finish(self, work: Fracturing) -> str:
+    def finish(self, work: "api.destruction.Fracturing") -> str:
         return f"Made {counted(len(work.finish()), 'piece')}"
 
 

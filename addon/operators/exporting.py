@@ -9,17 +9,10 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Collection, Context, Event
 
 from ...physics_core.errors import KilnError
-from ...physics_core.formats.catalog import TARGETS, file_at
 from .. import api
-from ..api.importing import ENDINGS
 from .base import KilnOperator, counted, editable_scene, object_mode
 
 last_losses: list[str] = []  # of the last export or import, for the panel
-
-
-@bpy.app.handlers.persistent
-def forget_losses(*_: Any) -> None:
-    last_losses.clear()
 
 
 def with_paths(scene: bpy.types.Scene) -> list[Collection]:
@@ -38,7 +31,7 @@ def _tell(operator: KilnOperator, done: str, losses: Iterable[object]) -> str | 
     return None
 
 
-def _tell_exports(operator: KilnOperator, results: list[api.Export]) -> str | None:
+def _tell_exports(operator: KilnOperator, results: list["api.Export"]) -> str | None:
     paths = [path for result in results for path in result.files]
     written = f'"{paths[0].name}"' if len(paths) == 1 else counted(len(paths), "file")
     return _tell(operator, f"Exported {written}", (loss for r in results for loss in r.losses))
@@ -77,6 +70,8 @@ class KILN_OT_export(KilnOperator):
 
     def check(self, context: Context) -> bool:
         """Mends the ending as the name is typed, so that the browser can warn of overwriting."""
+        from ...physics_core.formats.catalog import TARGETS, file_at  # loads every exporter
+
         typed, target = self.filepath, TARGETS[self._collection(context).kiln.target.lower()]
         if not (path := Path(bpy.path.abspath(typed))).is_dir():
             self.filepath = str(file_at(target, path, ""))
@@ -123,11 +118,10 @@ class KILN_OT_import_file(KilnOperator):
     needs = (object_mode, editable_scene)
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
-    filter_glob: StringProperty(
-        default=";".join(f"*{ending}" for ending in ENDINGS), options={"HIDDEN"}
-    )
+    filter_glob: StringProperty(options={"HIDDEN"})
 
     def invoke(self, context: Context, _: Event) -> set[str]:
+        self.filter_glob = ";".join(f"*{ending}" for ending in api.importing.ENDINGS)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

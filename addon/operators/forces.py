@@ -7,19 +7,9 @@ from bpy.types import Context
 
 from ...physics_core.model.forces import BodyForce
 from .. import api
-from ..api.field_adoption import is_adoptable
-from ..api.takes import event_frames
 from ..properties.forces import FORCE_KINDS, FORCE_TYPES
 from ..properties.objects import role_of
-from .base import KilnOperator, described, editable_scene, object_mode, targets
-
-
-def make_active(context: Context, ob: Any) -> None:
-    context.view_layer.update()
-    for other in context.selected_objects:
-        other.select_set(False)
-    ob.select_set(True)
-    context.view_layer.objects.active = ob
+from .base import KilnOperator, described, editable_scene, make_active, object_mode, targets
 
 
 class KILN_OT_add_force(KilnOperator):
@@ -65,7 +55,7 @@ class KILN_OT_add_trigger(KilnOperator):
 
 
 def _active_field(context: Context) -> str | None:
-    found = context.object and is_adoptable(context.object)
+    found = context.object and api.field_adoption.is_adoptable(context.object)
     return None if found else "The active object must be a Force or Wind field"
 
 
@@ -99,7 +89,7 @@ class KILN_OT_jump_to_event(KilnOperator):
     def run(self, context: Context) -> str | None:
         scene, take = context.scene, api.shown_take()
         events = api.events(take)
-        frames = event_frames(take, events)
+        frames = api.takes.event_frames(take, events)
         frames = frames if self.impacts else frames[events.texts("kind") != "impact"]
         now = scene.frame_current
         ahead = frames[frames > now] if self.forward else frames[frames < now][::-1]

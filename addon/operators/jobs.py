@@ -8,6 +8,7 @@ from bpy.types import Context, Event
 
 from ...physics_core import worker
 from ...physics_core.errors import KilnError
+from ..hooks import cancel
 from .base import KilnOperator, redraw
 
 POLL_SECONDS = 0.02
@@ -179,8 +180,7 @@ def _follow_warm_up() -> float | None:
 
 def stop() -> None:
     global _warm_up
-    if bpy.app.timers.is_registered(_follow_warm_up):
-        bpy.app.timers.unregister(_follow_warm_up)
+    cancel(_follow_warm_up)
     _leave()
     worker.shutdown()
     _warm_up = None

@@ -10,31 +10,29 @@ from bpy.props import IntProperty
 from bpy.types import Context, Event
 
 from ...physics_core.errors import KilnError
-from ..api.joint_ranges import Handle, PlacedJoint, handles_of, placed_joint
+from .. import api
 from ..properties.objects import role_of
 from .base import KilnOperator, redraw
+from .ragdolls import active_limb
 
 _SNAP_ANGLE, _SNAP_LENGTH = math.radians(5), 0.1  # with Ctrl
 
 
-def _active_object(context: Context) -> PlacedJoint | None:
-    ob = context.object
-    if ob and context.mode == "OBJECT" and role_of(ob) == "JOINT" and ob.select_get():
-        return placed_joint(ob) if ob.is_editable else None
-    return None
-
-
-# Each finds the joint whose limits can be dragged now, if it is one of its kind.
-FINDERS: list[Callable[[Context], PlacedJoint | None]] = [_active_object]
-
-
-def active_joint(context: Context) -> PlacedJoint | None:
+def active_joint(context: Context) -> "api.joint_ranges.PlacedJoint | None":
+    """The object's or limb's joint whose limits can be dragged now."""
+    if not (ob := context.object) or not ob.is_editable:
+        return None
     with suppress(KilnError):  # one with no size has no handles
-        return next(filter(None, (find(context) for find in FINDERS)), None)
+        if context.mode == "OBJECT" and role_of(ob) == "JOINT" and ob.select_get():
+            return api.joint_ranges.placed_joint(ob)
+        if bone := active_limb(context):
+            return api.limb_places.placed_limb_joint(bone)
     return None
 
 
-def nearest_value(handle: Handle, value: float, reach: float, miss: Callable) -> float:
+def nearest_value(
+    handle: "api.joint_ranges.Handle", value: float, reach: float, miss: Callable
+) -> float:
     """The value within `reach` whose point has the least `miss`.
 
     Looking only near the last value lets an angle pass 180°, and works on an arc seen edge-on.
@@ -57,7 +55,7 @@ class KILN_OT_drag_limit(KilnOperator):
     def invoke(self, context: Context, event: Event) -> set[str]:
         if not (joint := active_joint(context)):
             return {"CANCELLED"}
-        self._joint, self._handle = joint, handles_of(joint)[self.index]
+        self._joint, self._handle = joint, api.joint_ranges.handles_of(joint)[self.index]
         names = self._handle.pair or (self._handle.name,)
         self._before = {name: getattr(joint.settings, name) for name in names}
         self._value = self._before[self._handle.name]

@@ -6,16 +6,24 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 from .. import api
-from ..api.chains import CHAIN_TYPES, MOST_LINKS, ORDERS
 from ..properties.fields import AXES
-from ..properties.joints import JOINT_TYPES
+from ..properties.joints import CHAIN_TYPES, JOINT_TYPES, MOST_LINKS, ORDERS
 from ..properties.objects import role_of
-from .base import KilnOperator, counted, described, editable_scene, object_mode, targets
+from .base import (
+    KilnOperator,
+    counted,
+    described,
+    editable_scene,
+    make_active,
+    object_mode,
+    some_targets,
+    targets,
+)
 from .joint_handles import KILN_OT_drag_limit
 
 
 def _one_or_two(context: Context) -> str | None:
-    if 1 <= len(targets(context)) <= 2:
+    if 1 <= len(some_targets(context)) <= 2:
         return None
     return "Select two objects to join, or one to join to the world"
 
@@ -34,18 +42,13 @@ class KILN_OT_add_joint(KilnOperator):
         return f"{cls.__doc__}.\n{described(JOINT_TYPES, properties.type)}"
 
     def run(self, context: Context) -> None:
-        joint = api.add_joint(objects := targets(context), self.type)
-        context.view_layer.update()
-        if joint.visible_get():  # its limits are the next thing to set
-            for ob in objects:
-                ob.select_set(False)
-            joint.select_set(True)
-            context.view_layer.objects.active = joint
+        # Its limits are the next thing to set.
+        make_active(context, api.add_joint(targets(context), self.type))
 
 
 def _curve_and_link(context: Context) -> tuple[Any, Any]:
     """A curve that is no body, with at most one other object, is a path to lay links along."""
-    objects = targets(context)
+    objects = some_targets(context)
     paths = [ob for ob in objects if ob.type == "CURVE" and role_of(ob) == "NONE"]
     if not paths or len(objects) > 2:
         return None, None
@@ -53,7 +56,7 @@ def _curve_and_link(context: Context) -> tuple[Any, Any]:
 
 
 def _links_or_curve(context: Context) -> str | None:
-    if len(targets(context)) > 1 or _curve_and_link(context)[0]:
+    if len(some_targets(context)) > 1 or _curve_and_link(context)[0]:
         return None
     return "Select the objects to chain, or a curve to lay links along"
 

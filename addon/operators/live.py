@@ -10,6 +10,7 @@ import bpy
 
 from ...physics_core.errors import KilnError
 from .. import api
+from ..hooks import Hooks, schedule
 from ..write import watching
 from . import jobs
 from .base import redraw
@@ -19,7 +20,7 @@ _SECONDS = 0.05
 
 @dataclass
 class _Live:
-    bake: api.Bake | None = None
+    bake: "api.Bake | None" = None
     tried: tuple[int, str] = (0, "")  # the scene, and its inputs when it was last baked or refused
     edits: int = -1  # `watching.edits` when the inputs were last looked at
     problem: str = ""
@@ -67,20 +68,17 @@ def cancel() -> None:
         redraw()
 
 
-@bpy.app.handlers.persistent
-def stop(*_: Any) -> None:
+def stop() -> None:
     cancel()
     state.tried, state.edits, state.problem = (0, ""), -1, ""
 
 
-@bpy.app.handlers.persistent
 def _look_again(*_: Any) -> None:
     """Undo may bring back a stale take beside inputs that have been baked before."""
     if not state.bake:
         state.tried, state.edits = (0, ""), -1
 
 
-@bpy.app.handlers.persistent
 def _switch_off(*_: Any) -> None:
     """A file that has just been opened is not to be baked unasked."""
     bpy.context.window_manager.kiln_live = False
@@ -88,30 +86,17 @@ def _switch_off(*_: Any) -> None:
 
 def _switched(manager: bpy.types.WindowManager, _: Any) -> None:
     stop()
-    if manager.kiln_live and not bpy.app.timers.is_registered(tick):
-        bpy.app.timers.register(tick)
+    if manager.kiln_live:
+        schedule(tick)
 
 
-_HANDLERS = (
-    (bpy.app.handlers.load_pre, _switch_off),
-    (bpy.app.handlers.load_post, _switch_off),
-    (bpy.app.handlers.undo_post, _look_again),
-    (bpy.app.handlers.redo_post, _look_again),
+_SWITCH = bpy.props.BoolProperty(
+    name="Live", description="Bake again at once after any change", update=_switched
 )
-
-
-def register() -> None:
-    bpy.types.WindowManager.kiln_live = bpy.props.BoolProperty(
-        name="Live", description="Bake again at once after any change", update=_switched
-    )
-    for event, handler in _HANDLERS:
-        event.append(handler)
-
-
-def unregister() -> None:
-    for event, handler in _HANDLERS:
-        event.remove(handler)
-    if bpy.app.timers.is_registered(tick):
-        bpy.app.timers.unregister(tick)
-    stop()
-    del bpy.types.WindowManager.kiln_live
+HOOKS = Hooks(
+    properties=[(bpy.types.WindowManager, "kiln_live", _SWITCH)],
+    handlers=dict.fromkeys(("load_pre", "load_post"), _switch_off)
+    | dict.fromkeys(("undo_post", "redo_post"), _look_again),
+    timers=[tick],
+    forget=stop,
+)

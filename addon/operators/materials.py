@@ -5,13 +5,14 @@ from typing import Any
 from bpy.props import EnumProperty
 from bpy.types import Context
 
+from ...physics_core.model import PRESETS
 from .. import api
 from ..properties.objects import role_of
 from .base import KilnOperator, selection, targets
 
 _PRESETS = [
     (key.upper(), preset.name, f"{preset.density:g} kg/m³, with a friction of {preset.friction:g}")
-    for key, preset in api.PRESETS.items()
+    for key, preset in PRESETS.items()
 ]
 
 

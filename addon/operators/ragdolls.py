@@ -8,18 +8,14 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event
 
-from .. import api
-from ..api.limb_places import placed_limb_joint
-from ..api.profiles import ENDING
+from .. import api, read
 from ..properties.objects import role_of
-from ..properties.ragdolls import FIT_SHAPES
-from ..read.rigs import armature_of
-from . import joint_handles
+from ..properties.ragdolls import FIT_SHAPES, PROFILE_ENDING
 from .base import KilnOperator, counted, targets
 
 
 def active_ragdoll(context: Context) -> Any:
-    armature = armature_of(context.object)
+    armature = read.rigs.armature_of(context.object)
     return armature if armature and role_of(armature) == "RAGDOLL" else None
 
 
@@ -36,7 +32,11 @@ def _selected_bones(context: Context) -> list[str]:
 def _rigged(context: Context) -> str | None:
     if context.mode not in ("OBJECT", "POSE"):
         return "Switch to Object Mode or Pose Mode"
-    return None if armature_of(context.object) else "Select an armature, or a mesh that it moves"
+    return (
+        None
+        if read.rigs.armature_of(context.object)
+        else "Select an armature, or a mesh that it moves"
+    )
 
 
 def _ragdoll(context: Context) -> str | None:
@@ -52,7 +52,7 @@ def _limb(context: Context) -> str | None:
 
 
 class _Reporting(KilnOperator):
-    def told(self, *reports: api.RagdollReport) -> str:
+    def told(self, *reports: "api.RagdollReport") -> str:
         for warning in (warning for report in reports for warning in report.warnings):
             self.report({"WARNING"}, warning)
         limbs = counted(sum(len(report.limbs) for report in reports), "limb")
@@ -70,7 +70,7 @@ class KILN_OT_add_ragdoll(_Reporting):
 
     def run(self, context: Context) -> str:
         armatures = dict.fromkeys(
-            filter(None, map(armature_of, [*targets(context), context.object]))
+            filter(None, map(read.rigs.armature_of, [*targets(context), context.object]))
         )
         return self.told(*(api.add_ragdoll(ob, shape=self.shape) for ob in armatures))
 
@@ -203,7 +203,7 @@ class KILN_OT_add_pin(KilnOperator):
 class _Browsing(_Reporting):
     def invoke(self, context: Context, _: Event) -> set[str]:
         name = bpy.path.clean_name(context.object.name)
-        self.filepath: str = self.filepath or name + ENDING
+        self.filepath: str = self.filepath or name + PROFILE_ENDING
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -214,10 +214,10 @@ class _Browsing(_Reporting):
 
 def _with_ending(path: str) -> str:
     """Blender's own helper knows only endings with one dot."""
-    for ending in ENDING, ".json", ENDING.removesuffix(".json"), ".blend":
+    for ending in PROFILE_ENDING, ".json", PROFILE_ENDING.removesuffix(".json"), ".blend":
         if path.lower().endswith(ending):
-            return path if ending == ENDING else path[: -len(ending)] + ENDING
-    return path + ENDING
+            return path if ending == PROFILE_ENDING else path[: -len(ending)] + PROFILE_ENDING
+    return path + PROFILE_ENDING
 
 
 class KILN_OT_save_profile(_Browsing):
@@ -229,7 +229,7 @@ class KILN_OT_save_profile(_Browsing):
     needs = (_ragdoll,)
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
-    filter_glob: StringProperty(default=f"*{ENDING}", options={"HIDDEN"})
+    filter_glob: StringProperty(default=f"*{PROFILE_ENDING}", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def check(self, _: Context) -> bool:
@@ -251,19 +251,12 @@ class KILN_OT_load_profile(_Browsing):
     needs = (_rigged,)
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
-    filter_glob: StringProperty(default=f"*{ENDING}", options={"HIDDEN"})
+    filter_glob: StringProperty(default=f"*{PROFILE_ENDING}", options={"HIDDEN"})
     shapes: BoolProperty(name="Shapes and Mass", description="For a copy of the same character")
 
     def run(self, context: Context) -> str:
         return self.told(api.load_profile(context.object, self.path, self.shapes))
 
-
-def _active_joint(context: Context) -> Any:
-    bone = active_limb(context)
-    return placed_limb_joint(bone) if bone and bone.id_data.is_editable else None
-
-
-joint_handles.FINDERS.append(_active_joint)
 
 CLASSES = (
     KILN_OT_add_ragdoll,

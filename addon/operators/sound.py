@@ -7,17 +7,21 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event
 
-from .. import api
+from .. import api, write
 from ..properties.sound import KINDS
-from ..write.sounds import strips_of
 from .base import KilnOperator, counted, editable_scene, object_mode
 from .jobs import JobOperator
+from .saving import SavingOperator
 from .takes import any_take, current_take
 
 
 def some_sound(context: Context) -> str | None:
     take = current_take(context.scene)
-    return None if take and strips_of(context.scene, take.uid) else "The take has no sound; make it"
+    return (
+        None
+        if take and write.sounds.strips_of(context.scene, take.uid)
+        else "The take has no sound; make it"
+    )
 
 
 def _any_sample(context: Context) -> str | None:
@@ -31,37 +35,28 @@ class KILN_OT_make_sound(JobOperator):
     bl_label = "Make Sound"
     needs = (object_mode, editable_scene, any_take)
 
-    def start(self, context: Context) -> api.Sounding:
+    def start(self, context: Context) -> "api.Sounding":
         return api.start_sound(current_take(context.scene))
 
-    def finish(self, work: api.Sounding) -> str | None:
+    def finish(self, work: "api.Sounding") -> str | None:
         track = work.finish()
         for warning in track.warnings:
             self.report({"WARNING"}, warning)
         return None if track.warnings else f"Made the sound, which peaks at {track.peak:.0f} dB"
 
 
-class KILN_OT_save_sound(KilnOperator):
+class KILN_OT_save_sound(SavingOperator):
     """Save the take's sound as a WAV file"""
 
     bl_idname = "kiln.save_sound"
     bl_label = "Save Sound"
     bl_options: ClassVar = set()
     needs = (some_sound,)
+    ending = ".wav"
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.wav", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        name = bpy.path.clean_name(current_take(context.scene).name)
-        self.filepath = str(Path(bpy.data.filepath).parent / f"{name}.wav")
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, _: Context) -> bool:
-        typed, self.filepath = self.filepath, bpy.path.ensure_ext(self.filepath, ".wav")
-        return self.filepath != typed
 
     def run(self, context: Context) -> str:
         return f'Saved "{api.save_sound(self.filepath, current_take(context.scene))}"'

@@ -7,6 +7,7 @@ from bpy.types import Context
 
 from ...physics_core.errors import KilnError
 from .. import api
+from ..properties.objects import take_on
 from .base import KilnOperator, editable_scene, object_mode
 
 FAULTS = [
@@ -27,6 +28,11 @@ def current_take(scene: Any) -> Any:
 
 def any_take(context: Context) -> str | None:
     return None if context.scene.kiln.takes else "There are no takes yet; bake one"
+
+
+def _covered(context: Context) -> str | None:
+    """An appended object may play a take of its own file's."""
+    return None if context.object and take_on(context.object) else _shown_take(context)
 
 
 def _shown_take(context: Context) -> str | None:
@@ -58,7 +64,7 @@ class KILN_OT_edit_setup(KilnOperator):
     bl_idname = "kiln.edit_setup"
     bl_label = "Edit Set-up"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, _shown_take)
+    needs = (object_mode, editable_scene, _covered)
 
     def run(self, _: Context) -> None:
         api.edit_setup()

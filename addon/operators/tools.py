@@ -4,10 +4,8 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context
 
-from .. import api
-from ..api.placing import Pending
+from .. import api, read
 from ..properties.tools import uses
-from ..read.tools import lineage
 from .base import (
     KilnOperator,
     active_body,
@@ -15,6 +13,7 @@ from .base import (
     editable_scene,
     object_mode,
     selection,
+    some_targets,
     targets,
 )
 from .jobs import JobOperator
@@ -25,7 +24,7 @@ def _active(context: Context) -> str | None:
 
 
 def _wheels_too(context: Context) -> str | None:
-    return None if len(targets(context)) > 1 else "Select the wheels, and then the chassis"
+    return None if len(some_targets(context)) > 1 else "Select the wheels, and then the chassis"
 
 
 def _active_camera(context: Context) -> str | None:
@@ -51,10 +50,10 @@ class KILN_OT_settle(JobOperator):
         options={"SKIP_SAVE"},
     )
 
-    def start(self, context: Context) -> Pending:
+    def start(self, context: Context) -> "api.placing.Pending":
         return api.start_settle(targets(context), self.use_visible)
 
-    def finish(self, work: Pending) -> str:
+    def finish(self, work: "api.placing.Pending") -> str:
         settlement = work.finish()
         for warning in settlement.warnings:
             self.report({"WARNING"}, warning)
@@ -68,11 +67,11 @@ class KILN_OT_throw(JobOperator):
     bl_label = "Solve Throw"
     needs = (object_mode, editable_scene, active_body)
 
-    def start(self, context: Context) -> Pending:
+    def start(self, context: Context) -> "api.placing.Pending":
         settings = context.object.kiln.throw
         return api.start_throw(context.object, settings.target, settings.frame)
 
-    def finish(self, work: Pending) -> str:
+    def finish(self, work: "api.placing.Pending") -> str:
         return f"It lands within {max(work.finish() * 1000, 0.1):.1f} mm"
 
 
@@ -113,13 +112,13 @@ class KILN_OT_add_mover(KilnOperator):
 
     def run(self, context: Context) -> str:
         rig = context.object.find_armature() or context.object
-        family = {*lineage(context.object), rig, *rig.children_recursive}
+        family = {*read.tools.lineage(context.object), rig, *rig.children_recursive}
         other = next(
             (ob for ob in context.selected_objects if family.isdisjoint((ob, ob.find_armature()))),
             None,
         )
         target = api.add_mover(context.object, other)
-        walker = next(ob for ob in lineage(context.object) if uses(ob, "mover"))
+        walker = next(ob for ob in read.tools.lineage(context.object) if uses(ob, "mover"))
         walker.select_set(True)  # a rig's settings are on its new parent
         context.view_layer.objects.active = walker
         return f'Animate "{target.name}", and bake'

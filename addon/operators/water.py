@@ -4,8 +4,7 @@ from bpy.types import Context
 
 from .. import api
 from ..properties.objects import role_of
-from .base import KilnOperator, editable_scene, object_mode, targets
-from .forces import make_active
+from .base import KilnOperator, editable_scene, make_active, object_mode, targets
 
 
 class KILN_OT_add_water(KilnOperator):

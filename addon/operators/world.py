@@ -1,8 +1,7 @@
 """What concerns the whole scene: the ground, collision layers, and Blender's own rigid bodies."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import bpy
 from bpy.props import FloatProperty, StringProperty
 from bpy.types import Context
 
@@ -11,11 +10,6 @@ from .base import KilnOperator, counted, editable_scene, object_mode
 
 # What the last Adopt could not take, which the panel lists until it is dismissed.
 adoption_notes: list[str] = []
-
-
-@bpy.app.handlers.persistent
-def forget_adoption(*_: Any) -> None:
-    adoption_notes.clear()
 
 
 class KILN_OT_add_ground(KilnOperator):
@@ -84,7 +78,7 @@ class KILN_OT_dismiss_notes(KilnOperator):
     bl_options: ClassVar = {"INTERNAL"}
 
     def run(self, _: Context) -> None:
-        forget_adoption()
+        adoption_notes.clear()
 
 
 CLASSES = (

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..hooks import Hooks, schedule
 from . import clips, migrations, softs, sound, tools
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
@@ -72,30 +73,17 @@ _ATTACHED = (
     (bpy.types.NodeTree, "kiln_take", text("Kiln Take", "The uid of the take that it plays")),
     (bpy.types.NodeTree, "kiln_replaces", flag("Kiln Replaces", "It has faces of its own")),
 )
-_HANDLERS = (
-    (bpy.app.handlers.load_post, migrations.migrate),
-    (bpy.app.handlers.blend_import_post, migrations.migrate),
-    (bpy.app.handlers.save_pre, migrations.stamp),
-)
-
-
-def register() -> None:
-    for group in _CLASSES:
-        bpy.utils.register_class(group)
-    for owner, name, definition in _ATTACHED:
-        setattr(owner, name, definition)
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
-    # The open file cannot be read while an add-on is being enabled.
-    bpy.app.timers.register(migrations.migrate)
-
-
-def unregister() -> None:
-    if bpy.app.timers.is_registered(migrations.migrate):
-        bpy.app.timers.unregister(migrations.migrate)
-    for handlers, handler in _HANDLERS:
-        handlers.remove(handler)
-    for owner, name, _ in _ATTACHED:
-        delattr(owner, name)
-    for group in reversed(_CLASSES):
-        bpy.utils.unregister_class(group)
+HOOKS = [
+    Hooks(
+        classes=_CLASSES,
+        properties=_ATTACHED,
+        handlers={
+            "load_post": migrations.migrate,
+            "blend_import_post": migrations.migrate,
+            "save_pre": migrations.stamp,
+        },
+        timers=[migrations.migrate],
+        # The open file cannot be read while an add-on is being enabled.
+        start=lambda: schedule(migrations.migrate),
+    )
+]

@@ -1,17 +1,12 @@
 """`Collection.kiln`: how a collection is exported."""
 
 import zlib
+from functools import cache
 
 import bpy
 
-from ...physics_core.formats.catalog import TARGETS
 from .fields import choice, flag, text
 
-# Files store the number, so it comes from the name and not from the place in the table.
-TARGET_ITEMS = [
-    (name.upper(), target.label, " or ".join(target.endings), zlib.crc32(name.encode()) >> 16)
-    for name, target in TARGETS.items()
-]
 SCOPES = [
     ("ALL", "All", "The whole collection, in one file", 0),
     ("SELECTION", "Selected", "Its selected objects with their children, in one file", 1),
@@ -19,8 +14,20 @@ SCOPES = [
 ]
 
 
+def _number(target: str) -> int:
+    """Files store it, so it comes from the name and not from the place in the table."""
+    return zlib.crc32(target.encode()) >> 16
+
+
+@cache  # Blender needs the strings to outlive the call
+def _targets() -> list[tuple]:
+    from ...physics_core.formats.catalog import TARGETS  # loads every exporter
+
+    return [(n.upper(), t.label, " or ".join(t.endings), _number(n)) for n, t in TARGETS.items()]
+
+
 class KilnCollection(bpy.types.PropertyGroup):
-    target: choice("Target", "The engine or format", TARGET_ITEMS, "GLTF")
+    target: choice("Target", "The engine or format", lambda _, __: _targets(), _number("gltf"))
     scope: choice("Scope", "What goes into a file", SCOPES, "ALL")
     use_takes: flag("Takes", "Export the takes as clips, with their events", True)
     filepath: text(

@@ -45,8 +45,11 @@ def text(name: str, description: str = "", **more: Any) -> Any:
     return _field(props.StringProperty, name, description, **more)
 
 
-def choice(name: str, description: str, items: list[tuple], default: str, **more: Any) -> Any:
-    """Items are (identifier, label, description, number). Files store the number: keep it."""
+def choice(name: str, description: str, items: Any, default: str | int, **more: Any) -> Any:
+    """Items are (identifier, label, description, number). Files store the number: keep it.
+
+    They may also come from a function, and the default is then a number.
+    """
     return _field(props.EnumProperty, name, description, items=items, default=default, **more)
 
 

@@ -43,6 +43,13 @@ ACTS_AS = [
     ("SPRING", "Spring", "Springs back to its length", 2),
     ("CUSTOM", "Custom", "Has limits, friction, a spring and a motor, like a ram or a winch", 3),
 ]
+CHAIN_TYPES = [row for row in JOINT_TYPES if row[0] in ("BALL", "FIXED", "HINGE")]
+ORDERS = [
+    ("NEAREST", "Nearest", "Each to its neighbor, from the fixed or the higher end", 0),
+    ("NAME", "Name", "In the order of their names", 1),
+    ("GIVEN", "Given", "In the order of the list", 2),
+]
+MOST_LINKS = 5000
 MARKERS = ("anchor", "pulley_a", "pulley_b")  # the objects that mark a joint's other places
 
 

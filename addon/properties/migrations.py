@@ -24,7 +24,6 @@ def blocks_with_settings() -> Iterator[bpy.types.ID]:
             yield block
 
 
-@bpy.app.handlers.persistent
 def migrate(*_: Any) -> None:
     for block in blocks_with_settings():
         # Settings with no version have never been saved, so this Kiln made them.
@@ -34,7 +33,6 @@ def migrate(*_: Any) -> None:
             block.kiln_version = current_version()
 
 
-@bpy.app.handlers.persistent
 def stamp(*_: Any) -> None:
     for block in blocks_with_settings():
         if block.is_editable and not block.kiln_version:

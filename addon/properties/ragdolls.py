@@ -17,6 +17,7 @@ HAND_OVERS = [
     ("FRAME", "At a Frame", "It follows its animation, and then goes on with its momentum", 1),
     ("HIT", "When Hit", "It follows its animation until something hits it", 2),
 ]
+PROFILE_ENDING = ".ragdoll.json"
 _SHARE: dict = {"min": 0.0, "max": 1.0, "subtype": "FACTOR"}
 
 # On the pose bone itself, since Blender's buttons cannot key what lies in a group on a bone.

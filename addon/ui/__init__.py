@@ -1,22 +1,21 @@
 """Panels, menus and the viewport's overlay."""
 
-import bpy
-
+from ..hooks import Hooks
 from . import (
     baking,
     bodies,
+    changes,
     clips,
     colliders,
     destruction,
     exporting,
-    fit_status,
     forces,
     gizmos,
     heat_map,
-    hints,
     joint_gizmos,
     joint_swing,
     joints,
+    later,
     limb_gizmos,
     materials,
     menus,
@@ -27,6 +26,7 @@ from . import (
     shapes,
     softs,
     sound,
+    take_events,
     timeline,
     tools,
     water,
@@ -43,12 +43,12 @@ _OBJECT_PANELS = (
     *water.PANELS,
 )
 
-_register_classes, _unregister_classes = bpy.utils.register_classes_factory(
-    [
+_PANELS = Hooks(
+    classes=[
         *baking.CLASSES,
         *clips.CLASSES,
         *sound.CLASSES,
-        *timeline.CLASSES,
+        *take_events.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,
         *map(in_physics_tab, _OBJECT_PANELS),
@@ -64,12 +64,12 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     ]
 )
 _SERVICES = (
+    changes,
+    later,
     preview,
     paths,
     baking,
-    hints,
     shapes,
-    fit_status,
     heat_map,
     overlay,
     joint_swing,
@@ -77,15 +77,4 @@ _SERVICES = (
     exporting,
     timeline,
 )
-
-
-def register() -> None:
-    _register_classes()
-    for service in _SERVICES:
-        service.register()
-
-
-def unregister() -> None:
-    for service in reversed(_SERVICES):
-        service.unregister()
-    _unregister_classes()
+HOOKS = [_PANELS, *(service.HOOKS for service in _SERVICES)]

@@ -8,6 +8,7 @@ from bpy.types import Context, UILayout
 
 from ...physics_core.errors import KilnError
 from .. import api
+from ..hooks import Hooks
 from ..operators import jobs, live, world
 from ..operators.baking import KILN_OT_bake
 from ..operators.base import counted
@@ -161,12 +162,8 @@ def _pick_row(scene: bpy.types.Scene, row: int) -> None:
 CLASSES = (KILN_PT_bake, KILN_UL_takes, KILN_PT_takes)
 
 
-def register() -> None:
-    # A list needs an index. This one stores nothing, and is on the scene so that it has undo.
-    bpy.types.Scene.kiln_take_row = bpy.props.IntProperty(
-        name="Take", description="Click to show", get=_row, set=_pick_row, options={"HIDDEN"}
-    )
-
-
-def unregister() -> None:
-    del bpy.types.Scene.kiln_take_row
+# A list needs an index. This one stores nothing, and is on the scene so that it has undo.
+_ROW = bpy.props.IntProperty(
+    name="Take", description="Click to show", get=_row, set=_pick_row, options={"HIDDEN"}
+)
+HOOKS = Hooks(properties=[(bpy.types.Scene, "kiln_take_row", _ROW)])

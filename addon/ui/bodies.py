@@ -8,11 +8,24 @@ from bpy.types import Context, UILayout
 from ...physics_core.errors import KilnError
 from .. import api
 from ..properties.bodies import BODY_TYPES
-from ..properties.objects import BODILESS, role_of
+from ..properties.objects import BODILESS, role_of, take_on
 from ..read.cast import body_of
 from . import shapes
+from .later import Later, after_any_edit
 from .layout import Folded, Panel, labeled, mass, optional, paragraph
 from .materials import material_picker, material_settings
+
+
+def _weigh(ob: Any) -> tuple[str, str]:
+    """Its mass by its density, or else why it has none."""
+    try:
+        return mass(shapes.mass_of(ob)), ""
+    except KilnError as error:
+        return "", str(error)
+
+
+_problem = Later(lambda ob: shapes.of(ob).problem, after_any_edit)
+_weight = Later(_weigh, after_any_edit)
 
 
 def active_role(context: Context) -> str:
@@ -38,6 +51,9 @@ class KILN_PT_body(Panel, bpy.types.Panel):
             for identifier, name, *_ in BODY_TYPES:
                 row.operator("kiln.add_bodies", text=name).type = identifier
             return
+        if take_on(ob) and not context.scene.kiln.shown_take:
+            paragraph(box := layout.box(), "It plays a take from another file or scene.")
+            box.operator("kiln.edit_setup", icon="LOOP_BACK")
         if role == "BODY":
             layout.prop(ob.kiln.body, "type")
         else:
@@ -45,7 +61,7 @@ class KILN_PT_body(Panel, bpy.types.Panel):
             labeled(layout, "Part Of").label(text=body.name if body else "No body", translate=False)
         _collider(layout, ob)
         if role == "BODY":
-            if problem := shapes.of(ob).problem:
+            if problem := _problem.of(ob):
                 paragraph(layout.box(), problem, "ERROR")
             column = layout.column(align=True)
             column.operator("kiln.copy_settings", icon="DUPLICATE")
@@ -95,10 +111,11 @@ class KILN_PT_body_mass(_OfBody, bpy.types.Panel):
         body = context.object.kiln.body
         optional(layout, body, "use_mass", "mass", "Mass (kg)")
         if not body.use_mass and body.type == "DYNAMIC":
-            try:
-                labeled(layout, "By Density").label(text=mass(shapes.mass_of(context.object)))
-            except KilnError as error:
-                paragraph(layout, str(error), "ERROR")
+            weight, problem = _weight.of(context.object) or ("", "")
+            if problem:
+                paragraph(layout, problem, "ERROR")
+            else:
+                labeled(layout, "By Density").label(text=weight)
         layout.prop(body, "watertight")
         column = layout.column(heading="Set")
         column.prop(body, "use_center_of_mass", text="Center of Mass")
@@ -149,14 +166,19 @@ class KILN_PT_body_layers(Folded, bpy.types.Panel):
         draw_layers(layout, context.object.kiln.body)
 
 
+def layer_toggles(layout: UILayout, settings: Any, name: str = "mask", title: str = "") -> None:
+    column = layout.column(align=True)
+    column.use_property_split = False
+    column.label(text=title or settings.bl_rna.properties[name].name)
+    for bit, layer in api.layers().items():
+        column.prop(settings, name, index=bit, text=layer, toggle=True, translate=False)
+
+
 def draw_layers(layout: UILayout, body: Any) -> None:
     layout.use_property_split = False
     row = layout.row()
     for name, title in ("layers", "Is On"), ("mask", "Collides With"):
-        column = row.column(align=True)
-        column.label(text=title)
-        for bit, layer in api.layers().items():
-            column.prop(body, name, index=bit, text=layer, toggle=True, translate=False)
+        layer_toggles(row, body, name, title)
     layout.operator("kiln.add_layer", icon="ADD")
 
 

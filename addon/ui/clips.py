@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import Context, UILayout
 
+from .. import write
 from ..operators import jobs
 from ..operators.base import counted
 from ..operators.directing import KILN_OT_bake_variations
-from ..write.switching import take_with
 from .baking import stoppable_bar
 from .layout import Folded, labeled, optional, paragraph
 
@@ -48,7 +48,7 @@ class KILN_PT_keep(_WithTakes, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         clip = context.scene.kiln.clip
-        if not (take := take_with(context.scene, clip.kept_take)):
+        if not (take := write.switching.take_with(context.scene, clip.kept_take)):
             row = layout.row(align=True)
             row.operator("kiln.keep_part", text="Selected").part = "SELECTED"
             row.operator(

@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
-from ..api.fitting import missed_tolerance
+from .. import api, read
 from ..operators import checks, jobs
-from ..operators.base import counted
+from ..operators.base import counted, some_selected
 from ..operators.colliders import (
     KILN_OT_fit,
     KILN_OT_measure_fits,
@@ -16,7 +16,6 @@ from ..operators.colliders import (
     shown_owner,
 )
 from ..properties.objects import role_of
-from ..read.fits import fits_of
 from . import fit_status
 from .layout import Folded, Panel, labeled, length, paragraph, progress_bar
 
@@ -46,13 +45,13 @@ class KILN_PT_colliders(Panel, bpy.types.Panel):
             row.operator("kiln.fit", text="Fit Selected Faces", icon="FACESEL")
         else:
             row.operator("kiln.fit", icon="MESH_ICOSPHERE")
-            if len(context.selected_objects) > 1:
+            if len(some_selected(context)) > 1:
                 row.operator("kiln.fit", text="Fit as One").merge = True
 
         owner = shown_owner(context)
-        if owner and fits_of(owner):
+        if owner and read.fits.fits_of(owner):
             statuses = fit_status.of(owner)
-            for each in fits_of(owner):
+            for each in read.fits.fits_of(owner):
                 _fit(layout.box(), each, statuses.get(each.name))
             row = layout.row(align=True)
             row.operator("kiln.refit", icon="FILE_REFRESH")
@@ -106,7 +105,7 @@ def _fit(box: UILayout, each: Any, status: fit_status.Status | None) -> None:
         paragraph(box, f"Needs a refit: {status.stale}", "ERROR")
     elif edited:
         box.operator("kiln.measure_fits", text="Edited: Measure Again", icon="DRIVER_DISTANCE")
-    elif missed_tolerance(each):
+    elif api.fitting.missed_tolerance(each):
         budget = each.recipe.max_parts
         why = f" with at most {counted(budget, 'part')}" if budget else ""
         paragraph(box, f"Not within the tolerance{why}", "ERROR")

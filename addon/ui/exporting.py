@@ -5,7 +5,8 @@ from contextlib import suppress
 import bpy
 from bpy.types import Collection, Context, UILayout
 
-from ..operators.exporting import forget_losses, last_losses, with_paths
+from ..hooks import Hooks
+from ..operators.exporting import last_losses, with_paths
 from .layout import Folded, paragraph
 
 
@@ -59,16 +60,14 @@ def _in_gltf_dialog(context: Context, layout: UILayout) -> None:
     layout.prop(context.scene.collection.kiln, "in_gltf_dialog")
 
 
-def register() -> None:
-    bpy.app.handlers.load_pre.append(forget_losses)
+def _join_gltf_dialog() -> None:
     with suppress(ImportError):  # a build of Blender may leave glTF out
         from io_scene_gltf2 import exporter_extension_layout_draw
 
         exporter_extension_layout_draw["Kiln"] = _in_gltf_dialog
 
 
-def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(forget_losses)
+def _leave_gltf_dialog() -> None:
     with suppress(ImportError):
         from io_scene_gltf2 import exporter_extension_layout_draw
 
@@ -76,3 +75,4 @@ def unregister() -> None:
 
 
 CLASSES = (KILN_PT_export, KILN_PT_collection_export)
+HOOKS = Hooks(start=_join_gltf_dialog, forget=_leave_gltf_dialog)

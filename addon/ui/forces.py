@@ -6,11 +6,9 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ...physics_core.model.forces import BodyForce
-from .. import api
-from ..api.field_adoption import is_adoptable
+from .. import api, read
 from ..properties.forces import FORCE_KINDS
-from ..read.forces import carrier_of
-from .bodies import active_role
+from .bodies import active_role, layer_toggles
 from .layout import Folded, Panel, labeled, optional, paragraph
 
 _GROUPS = {"FORCE": "force", "TRIGGER": "trigger"}  # the settings of each role
@@ -46,7 +44,7 @@ class KILN_PT_force(Panel, bpy.types.Panel):
                 layout.row().prop(ob.kiln.trigger, "axis", expand=True)
             _carrier(layout, ob, "Rides On")
         else:
-            if ob and is_adoptable(ob):
+            if ob and api.field_adoption.is_adoptable(ob):
                 layout.operator("kiln.adopt_field", icon="FORCE_FORCE")
             grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
             for name, kind in FORCE_KINDS.items():
@@ -56,7 +54,7 @@ class KILN_PT_force(Panel, bpy.types.Panel):
 
 
 def _carrier(layout: UILayout, ob: Any, label: str) -> None:
-    if carrier := carrier_of(ob):
+    if carrier := read.forces.carrier_of(ob):
         labeled(layout, label).label(text=carrier.name, translate=False)
 
 
@@ -66,7 +64,7 @@ def _force(layout: UILayout, ob: Any) -> None:
     layout.prop(force, "type")
     on_body = issubclass(kind.record, BodyForce)
     _carrier(layout, ob, "Acts On" if on_body else "Rides On")
-    if on_body and not carrier_of(ob):
+    if on_body and not read.forces.carrier_of(ob):
         paragraph(layout.box(), "Parent this to the body that it acts on.", "ERROR")
     for name in kind.settings:
         if name != "across" or force.spread != "SPHERE":
@@ -104,11 +102,7 @@ class KILN_PT_force_layers(Folded, bpy.types.Panel):
         return active_role(context) == "TRIGGER"
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        layout.use_property_split = False
-        settings, column = _settings(context), layout.column(align=True)
-        column.label(text=settings.bl_rna.properties["mask"].name)
-        for bit, layer in api.layers().items():
-            column.prop(settings, "mask", index=bit, text=layer, toggle=True, translate=False)
+        layer_toggles(layout, _settings(context))
 
 
 class KILN_PT_body_waiting(Folded, bpy.types.Panel):

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Context
 from mathutils import Matrix
 
-from ..api.colliders import bounds_of
+from .. import api
 from ..operators.colliders import side_of
 from ..properties.objects import role_of
 from ..read.colliders import PRIMITIVES
@@ -53,7 +53,7 @@ class KILN_GGT_collider(bpy.types.GizmoGroup):
             arrow.hide = ob.kiln.collider.shape not in PRIMITIVES
             tip, outward = side_of(ob, axis, side)
             arrow.matrix_basis = Matrix.LocRotScale(tip, outward.to_track_quat("Z", "Y"), None)
-        low, high = bounds_of(ob)
+        low, high = api.colliders.bounds_of(ob)
         ring.matrix_basis = Matrix.Translation(ob.matrix_world @ ((low + high) / 2))
 
 

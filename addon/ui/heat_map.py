@@ -5,22 +5,16 @@ from typing import Any
 import bpy
 import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
 from ...physics_core.errors import KilnError
-from ...physics_core.geometry.sampling import unit
-from ...physics_core.geometry.topology import area_vectors
 from .. import api
+from ..hooks import RELOADS, Hooks
 from ..operators.colliders import heat_maps, shown_owner
 from .colliders import shown_heat_maps
-from .overlay import nudged_projection
+from .viewport import Uploaded, batch_of, facing_light, over_surfaces, shows_overlays
 
 _UNCOVERED, _EXACT, _FILLED = np.array([(1.0, 0.05, 0.0), (0.8, 0.8, 0.8), (0.0, 0.15, 1.0)])
-_LIGHT = np.array([0.3, -0.5, 0.8])  # flat colors would hide the model's form
-
-_handles: list[Any] = []
-_drawn: list[Any] = []  # the maps on the GPU, and their batch
 
 
 def _colors(values: np.ndarray) -> np.ndarray:
@@ -28,13 +22,23 @@ def _colors(values: np.ndarray) -> np.ndarray:
     return _EXACT + abs(shares) * (np.where(shares > 0, _UNCOVERED, _FILLED) - _EXACT)
 
 
+def _batch(*maps: tuple) -> Any:
+    corners = np.concatenate([corners for _, corners, _ in maps])
+    tints = _colors(np.concatenate([values for _, _, values in maps]))
+    tints = np.c_[tints * (0.75 + 0.25 * facing_light(corners))[:, None], np.full(len(tints), 0.85)]
+    return batch_of(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", pos=corners, color=tints)
+
+
+_uploaded = Uploaded(_batch)
+
+
 def _draw() -> None:
     context = bpy.context
     if not heat_maps:
-        _drawn.clear()
+        _uploaded.forget()
         return
     owner = shown_owner(context)
-    if not (owner and context.mode == "OBJECT" and context.space_data.overlay.show_overlays):
+    if not (owner and context.mode == "OBJECT" and shows_overlays()):
         return
     if not (maps := shown_heat_maps(owner)):
         return
@@ -42,28 +46,18 @@ def _draw() -> None:
         matrix = Matrix(api.body_matrix(owner).tolist())
     except KilnError:
         return
-    shader = gpu.shader.from_builtin("SMOOTH_COLOR")
-    if not _drawn or list(map(id, _drawn[0])) != list(map(id, maps)):
-        corners = np.concatenate([corners for _, corners, _ in maps])
-        points, shades = corners.reshape(-1, 3), 0.75 + 0.25 * unit(area_vectors(corners)) @ _LIGHT
-        tints = _colors(np.concatenate([values for _, _, values in maps]))
-        tints = np.c_[tints * shades.repeat(3)[:, None], np.full(len(tints), 0.85)]
-        content = {"pos": points.astype(np.float32), "color": tints.astype(np.float32)}
-        _drawn[:] = maps, batch_for_shader(shader, "TRIS", content)
-    gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("LESS_EQUAL")
-    with gpu.matrix.push_pop_projection(), gpu.matrix.push_pop():
-        gpu.matrix.load_projection_matrix(nudged_projection(context.region_data))
+    with over_surfaces():
         gpu.matrix.multiply_matrix(matrix)
-        _drawn[1].draw(shader)
-    gpu.state.depth_test_set("NONE")
-    gpu.state.blend_set("NONE")
+        _uploaded.of(*maps).draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
 
 
-def register() -> None:
-    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+def _forget(*_: Any) -> None:
+    heat_maps.clear()
+    _uploaded.forget()
 
 
-def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    _drawn.clear()
+HOOKS = Hooks(
+    handlers=dict.fromkeys(RELOADS, _forget),
+    drawings=[(bpy.types.SpaceView3D, "POST_VIEW", _draw)],
+    forget=_forget,
+)

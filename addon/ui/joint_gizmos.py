@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context
 from mathutils import Matrix
 
-from ..api.joint_ranges import handles_of
+from .. import api
 from ..operators.joint_handles import active_joint
 
 _MOST_HANDLES = 12  # both ends of six ways
@@ -35,7 +35,7 @@ class KILN_GGT_joint(bpy.types.GizmoGroup):
         if not (joint := active_joint(context)):
             return
         theme = context.preferences.themes[0].user_interface
-        for dot, handle in zip(self.gizmos, handles_of(joint), strict=False):
+        for dot, handle in zip(self.gizmos, api.joint_ranges.handles_of(joint), strict=False):
             point = joint.matrix @ (*handle.point(getattr(joint.settings, handle.name)), 1)
             dot.matrix_basis, dot.hide = Matrix.Translation(point[:3]), False
             dot.color = (theme.axis_x, theme.axis_y, theme.axis_z)[handle.axis]

@@ -10,6 +10,7 @@ from mathutils import Vector
 from ..api.joint_ranges import TWIST_RADIUS, PlacedJoint, about, handles_of, on_circle
 from ..properties.freedoms import TURN, Way
 from ..properties.joints import WAYS_OF
+from .strokes import moved
 
 _STEP = math.radians(10)
 _COILS = 10
@@ -23,10 +24,6 @@ def joint_lines(joint: PlacedJoint) -> np.ndarray:
 
 def _path(*points: Any) -> np.ndarray:
     return np.stack([points[:-1], points[1:]], 1).astype(float)
-
-
-def _moved(lines: np.ndarray, frame: np.ndarray) -> np.ndarray:
-    return lines @ frame[:3, :3].T + frame[:3, 3]
 
 
 def arc_of(radius: float, low: float = 0, high: float = math.tau, z: float = 0) -> np.ndarray:
@@ -108,7 +105,7 @@ def _distance(joint: PlacedJoint) -> list[np.ndarray]:
         line[12:-12] += on_circle(0.15 * size, np.arange(len(line) - 24) * math.tau / 12)
     stops = [getattr(joint.settings, handle.name) for handle in handles_of(joint)]
     lines = [_path(*line), *(_square(0.15 * size, z) for z in stops)]
-    return [globe(0.1 * size), globe(0.1 * size) + end, _moved(np.vstack(lines), along)]
+    return [globe(0.1 * size), globe(0.1 * size) + end, moved(np.vstack(lines), along)]
 
 
 def _pulley(joint: PlacedJoint) -> list[np.ndarray]:
@@ -127,13 +124,13 @@ def _gear(joint: PlacedJoint) -> list[np.ndarray]:
     ratio = abs(joint.settings.ratio)
     radius = max(math.hypot(*far[:2, 3]), joint.size) / (1 + ratio)
     wheel = np.vstack([arrow, arc_of(radius)])
-    return [arrow, arc_of(radius * ratio), _moved(wheel, far), _spokes(far[:3, 3])]
+    return [arrow, arc_of(radius * ratio), moved(wheel, far), _spokes(far[:3, 3])]
 
 
 def _rack(joint: PlacedJoint) -> list[np.ndarray]:
     far, size, radius = joint.markers.get("anchor", np.eye(4)), joint.size, joint.settings.radius
     rack = axis_arrow(-math.pi * abs(radius), math.pi * abs(radius), size)
-    return [axis_arrow(-size, size, size), arc_of(radius), _moved(rack, far), _spokes(far[:3, 3])]
+    return [axis_arrow(-size, size, size), arc_of(radius), moved(rack, far), _spokes(far[:3, 3])]
 
 
 _SYMBOLS: dict[str, Callable[[PlacedJoint], list[np.ndarray]]] = {

@@ -9,35 +9,22 @@ import gpu
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Context, UILayout
-from gpu_extras.batch import batch_for_shader
 
 from ...physics_core.errors import KilnError
-from ..api.swinging import swinging_ways, swung
+from .. import api
+from ..hooks import Hooks
 from ..operators.base import redraw
 from ..properties.freedoms import WAYS, Way
 from ..read import transforms
-from ..read.cast import Cast
 from . import shapes
 from .bodies import active_role
-from .drawing import MOST_BODIES
-from .events import RELOADS, Handlers
+from .changes import counts
 from .joint_settings import label_of
-from .overlay import nudged_projection
+from .later import Later
+from .viewport import Uploaded, batch_of, facing_light, over_surfaces, shows_overlays
 
 _COLOR, _OPACITY = np.array([1.0, 0.55, 0.1]), 0.35
-_LIGHT = np.array([0.36, -0.48, 0.8])
-
-_batches: dict[int, Any] = {}  # by the joint's session_uid
-_handles: list[Any] = []
-
-
-def _forget(*_: Any) -> None:
-    _batches.clear()
-
-
-def _changed(_: Any, __: Context) -> None:
-    _forget()
-    redraw()
+_MOST_BODIES = 500
 
 
 def _show(swing: Any, context: Context) -> None:
@@ -56,7 +43,7 @@ def _way_items(_: Any, context: Context) -> list[tuple]:
     if not context or active_role(context) != "JOINT":
         return []
     joint = context.object.kiln.joint
-    return [_item(way, label_of(joint, way)) for way in swinging_ways(joint)]
+    return [_item(way, label_of(joint, way)) for way in api.swinging.swinging_ways(joint)]
 
 
 def _way_number(swing: Any) -> int:
@@ -66,7 +53,9 @@ def _way_number(swing: Any) -> int:
 
 
 class KilnSwing(bpy.types.PropertyGroup):
-    shown: BoolProperty(name="Show Swing", description="Draw the ghost", update=_changed)
+    shown: BoolProperty(
+        name="Show Swing", description="Draw the ghost", update=lambda _, __: redraw()
+    )
     share: FloatProperty(
         name="Swing",
         description="Show the body at this share of the joint's range. Nothing is moved",
@@ -89,7 +78,7 @@ class KilnSwing(bpy.types.PropertyGroup):
 
 def draw_slider(layout: UILayout, context: Context) -> None:
     swing = context.window_manager.kiln_swing
-    if ways := swinging_ways(context.object.kiln.joint):
+    if ways := api.swinging.swinging_ways(context.object.kiln.joint):
         column = layout.column(align=True)
         column.use_property_decorate = False
         row = column.row(align=True)
@@ -105,19 +94,33 @@ def ghost_of(scene: Any, joint: Any, share: float, way: str | None) -> np.ndarra
 
     unit, triangles = transforms.unit_scale(scene), [np.empty((0, 3, 3))]
     with suppress(KilnError):  # the panels tell of what cannot be drawn
-        for body, matrix in list(swung(joint, share, way, Cast(scene)).items())[:MOST_BODIES]:
+        for body, matrix in list(
+            api.swinging.swung(joint, share, way, shapes.cast_of(scene)).items()
+        )[:_MOST_BODIES]:
             if shape := shapes.of(body).shape:
                 (points, corners), frame = surface(shape), transforms.rigid(matrix)
                 triangles.append((points / unit @ frame[:3, :3].T + frame[:3, 3])[corners])
     return np.vstack(triangles)
 
 
-def _batch(shader: Any, triangles: np.ndarray) -> Any:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    facing = normals @ _LIGHT / np.linalg.norm(normals, axis=1).clip(1e-30)
-    colors = np.c_[np.outer(0.7 + 0.3 * facing, _COLOR), np.full(len(facing), _OPACITY)]
-    content = {"pos": triangles.reshape(-1, 3), "color": colors.repeat(3, axis=0)}
-    return batch_for_shader(shader, "TRIS", {k: v.astype(np.float32) for k, v in content.items()})
+def _find_ghost(ob: Any) -> np.ndarray:
+    swing = bpy.context.window_manager.kiln_swing
+    way = swing.way if api.swinging.swinging_ways(ob.kiln.joint) else None
+    return ghost_of(bpy.context.scene, ob, swing.share, way)
+
+
+def _stamp(_: Any) -> tuple:
+    swing = bpy.context.window_manager.kiln_swing
+    return counts.edits, swing.share, swing.chosen
+
+
+def _batch(triangles: np.ndarray) -> Any:
+    shades = 0.7 + 0.3 * facing_light(triangles)
+    colors = np.c_[np.outer(shades, _COLOR), np.full(len(shades), _OPACITY)]
+    return batch_of(gpu.shader.from_builtin("FLAT_COLOR"), "TRIS", pos=triangles, color=colors)
+
+
+_ghost, _uploaded = Later(_find_ghost, _stamp, pause=0), Uploaded(_batch)
 
 
 def _draw() -> None:
@@ -125,39 +128,21 @@ def _draw() -> None:
     swing, scene, ob = context.window_manager.kiln_swing, context.scene, context.object
     if not (swing.shown and active_role(context) == "JOINT" and ob.select_get()):
         return
-    if scene.frame_current != scene.frame_start or not context.space_data.overlay.show_overlays:
+    if scene.frame_current != scene.frame_start or not shows_overlays():
         return
-    shader = gpu.shader.from_builtin("FLAT_COLOR")
-    if ob.session_uid not in _batches:
-        way = swing.way if swinging_ways(ob.kiln.joint) else None
-        _batches[ob.session_uid] = _batch(shader, ghost_of(scene, ob, swing.share, way))
-    gpu.state.blend_set("ALPHA")
+    if (triangles := _ghost.of(ob)) is None or not len(triangles):
+        return
     gpu.state.face_culling_set("BACK")
-    with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(nudged_projection(context.region_data))
+    with over_surfaces():
         for test in "NONE", "LESS_EQUAL":  # so what is behind other things is fainter
             gpu.state.depth_test_set(test)
-            _batches[ob.session_uid].draw(shader)
+            _uploaded.of(triangles).draw(gpu.shader.from_builtin("FLAT_COLOR"))
     gpu.state.face_culling_set("NONE")
-    gpu.state.depth_test_set("NONE")
-    gpu.state.blend_set("NONE")
 
 
-_HANDLERS = Handlers(
-    **dict.fromkeys(("depsgraph_update_post", "frame_change_post", *RELOADS), _forget)
+HOOKS = Hooks(
+    classes=[KilnSwing],
+    properties=[(bpy.types.WindowManager, "kiln_swing", PointerProperty(type=KilnSwing))],
+    drawings=[(bpy.types.SpaceView3D, "POST_VIEW", _draw)],
+    forget=_uploaded.forget,
 )
-
-
-def register() -> None:
-    bpy.utils.register_class(KilnSwing)
-    bpy.types.WindowManager.kiln_swing = PointerProperty(type=KilnSwing)
-    _HANDLERS.register()
-    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
-
-
-def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    _HANDLERS.unregister()
-    del bpy.types.WindowManager.kiln_swing
-    bpy.utils.unregister_class(KilnSwing)
-    _forget()

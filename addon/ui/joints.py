@@ -5,8 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
+from .. import read
 from ..properties.joints import JOINT_TYPES, TIED, TWO_ENDED
-from ..read.joints import is_switched, is_used
 from .bodies import active_role
 from .joint_settings import draw_settings
 from .joint_swing import draw_slider
@@ -36,14 +36,14 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
             grid.operator("kiln.add_chain", text="Chain", icon="LINKED")
             return
         joint = context.object.kiln.joint
-        layout.active = is_used(context.object)
+        layout.active = read.joints.is_used(context.object)
         layout.prop(joint, "type")
         _ends(layout, joint)
         if joint.type not in ("FIXED", *TIED):
             layout.row().prop(joint, "axis", expand=True)
         if joint.body_a:
             layout.prop(joint, "collide")
-        if joint.type not in TWO_ENDED and is_switched(context.object):
+        if joint.type not in TWO_ENDED and read.joints.is_switched(context.object):
             layout.prop(joint, "grab")
         draw_slider(layout, context)
         draw_settings(layout, joint)

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Context
 from mathutils import Matrix, Vector
 
-from ..api.limb_places import pad_matrix
+from .. import api
 from ..operators.ragdolls import active_limb
 
 _SIDES = list(product(range(3), (1, -1)))
@@ -27,7 +27,7 @@ def _placed(context: Context, axis: int) -> tuple[Any, Matrix, int]:
     """The shape, its matrix, and the part of its size that it has along an axis."""
     pad = _active_pad(context)
     round_ = pad.shape == "CAPSULE" and axis == 1
-    return pad, pad_matrix(active_limb(context), pad), 0 if round_ else axis
+    return pad, api.limb_places.pad_matrix(active_limb(context), pad), 0 if round_ else axis
 
 
 def _extent(axis: int) -> float:

@@ -5,6 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Context
 
+from ..hooks import Hooks
+
 
 class KILN_MT_object(bpy.types.Menu):
     bl_label = "Kiln"
@@ -71,13 +73,14 @@ _ENTRIES = {
 }
 
 
-def register() -> None:
-    bpy.utils.register_class(KILN_MT_object)
+def _add_entries() -> None:
     for name, entry in _ENTRIES.items():
         getattr(bpy.types, name).append(entry)
 
 
-def unregister() -> None:
+def _remove_entries() -> None:
     for name, entry in _ENTRIES.items():
         getattr(bpy.types, name).remove(entry)
-    bpy.utils.unregister_class(KILN_MT_object)
+
+
+HOOKS = Hooks(classes=[KILN_MT_object], start=_add_entries, forget=_remove_entries)

@@ -3,24 +3,22 @@
 import colorsys
 from typing import Any, ClassVar
 
-import blf
 import bpy
 import gpu
 import numpy as np
 from bpy.types import Context
-from gpu_extras.batch import batch_for_shader
 
 from .. import api
+from ..hooks import Hooks, schedule
 from ..operators import jobs
 from ..operators.base import KilnOperator, counted, editable_scene, object_mode, redraw
 from ..operators.takes import any_take
-from .events import Handlers
+from .viewport import Uploaded, batch_of, caption, line_shader, shows_overlays
 
 _FOLLOW_SECONDS = 0.3
 
 _compared: dict[int, set[int]] = {}  # a scene's chosen objects, all by session_uid
 lines: dict[str, np.ndarray] = {}  # by a take's uid: the ends of each segment, in pairs
-_handles: list[Any] = []
 
 
 class KILN_OT_compare_takes(KilnOperator):
@@ -39,8 +37,7 @@ class KILN_OT_compare_takes(KilnOperator):
         baked = [ob for ob in selected if ob.is_property_set("kiln") and ob.kiln.takes]
         _compared[context.scene.session_uid] = {ob.session_uid for ob in baked}
         _trace(context.scene)
-        if not bpy.app.timers.is_registered(_follow):
-            bpy.app.timers.register(_follow)
+        schedule(_follow)
         return f"Drew the paths of {counted(len(drawn(context.scene)), 'take')}"
 
 
@@ -75,47 +72,40 @@ def drawn(scene: bpy.types.Scene) -> list[tuple[Any, tuple[float, ...]]]:
     return [(take, (*colorsys.hsv_to_rgb(hue % 1, 0.8, 1), 1)) for take, hue in hues]
 
 
+_uploaded = Uploaded(lambda *paths: [batch_of(line_shader(), "LINES", pos=each) for each in paths])
+
+
 def _draw() -> None:
-    context = bpy.context
-    for take, color in drawn(context.scene) if context.space_data.overlay.show_overlays else ():
-        shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-        width = 3 if take.uid == context.scene.kiln.shown_take else 1.5
-        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        shader.uniform_float("lineWidth", width * context.preferences.system.pixel_size)
+    scene = bpy.context.scene
+    takes = drawn(scene) if shows_overlays() else []
+    batches = _uploaded.of(*(lines[take.uid] for take, _ in takes)) if takes else []
+    for (take, color), batch in zip(takes, batches, strict=True):
+        shader = line_shader(3 if take.uid == scene.kiln.shown_take else 1.5)
         shader.uniform_float("color", color)
         gpu.state.blend_set("ALPHA")
-        batch_for_shader(shader, "LINES", {"pos": lines[take.uid]}).draw(shader)
+        batch.draw(shader)
         gpu.state.blend_set("NONE")
 
 
 def _draw_legend() -> None:
-    context, scale = bpy.context, bpy.context.preferences.system.ui_scale
-    takes = drawn(context.scene) if context.space_data.overlay.show_overlays else []
+    takes = drawn(bpy.context.scene) if shows_overlays() else []
     for row, (take, color) in enumerate(reversed(takes)):
-        blf.size(0, 12 * scale)
-        blf.color(0, *color)
-        blf.position(0, 20 * scale, (95 + 16 * row) * scale, 0)
-        blf.draw(0, take.name)
+        caption(take.name, color, 95 + 16 * row)
 
 
 def _forget(*_: Any) -> None:
     lines.clear()
     _compared.clear()
+    _uploaded.forget()
 
 
-_HANDLERS = Handlers(load_post=_forget)
-
-
-def register() -> None:
-    bpy.utils.register_class(KILN_OT_compare_takes)
-    _HANDLERS.register()
-    for draw, stage in (_draw, "POST_VIEW"), (_draw_legend, "POST_PIXEL"):
-        _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
-
-
-def unregister() -> None:
-    while _handles:
-        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    _HANDLERS.unregister()
-    bpy.utils.unregister_class(KILN_OT_compare_takes)
-    _forget()
+HOOKS = Hooks(
+    classes=[KILN_OT_compare_takes],
+    handlers={"load_post": _forget},
+    drawings=[
+        (bpy.types.SpaceView3D, "POST_VIEW", _draw),
+        (bpy.types.SpaceView3D, "POST_PIXEL", _draw_legend),
+    ],
+    timers=[_follow],
+    forget=_forget,
+)

@@ -5,27 +5,23 @@ undoing, and a cancelled bake has nothing to put back.
 """
 
 from typing import Any
-from weakref import WeakKeyDictionary
 
-import blf
 import bpy
 import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
 
 from ...physics_core.geometry import quaternions
 from ...physics_core.model import Box, Model, Shape
 from .. import api
+from ..hooks import Hooks
 from ..operators import jobs, live
 from ..operators.baking import KILN_OT_bake
 from ..read.transforms import unit_scale
-from .overlay import STYLES, nudged_projection
+from .line_painter import STYLES
+from .viewport import LIGHT, Uploaded, batch_of, caption, over_surfaces
 
 MOST_TRIANGLES = 150_000  # past this, the most intricate shapes are drawn as their bounds
 _SIDES = 12  # of round shapes
-_LIGHT = np.array([0.3, -0.5, 0.8], np.float32)
-
-_handles: list[Any] = []
 
 
 class Solids:
@@ -61,52 +57,49 @@ class Solids:
         turns = quaternions.to_matrix(rotations).astype(np.float32)
         places = self._corners @ turns.swapaxes(1, 2)[self._bodies]
         places += positions.astype(np.float32)[self._bodies, None]
-        lit = (self._normals * (_LIGHT @ turns)[self._bodies]).sum(axis=1, keepdims=True)
+        lit = (self._normals * (LIGHT @ turns)[self._bodies]).sum(axis=1, keepdims=True)
         colors = np.c_[self._colors * (0.55 + 0.4 * lit), np.ones_like(lit)]
         return places.reshape(-1, 3), colors.repeat(3, axis=0)
 
 
-_solids: WeakKeyDictionary[api.Bake, Solids] = WeakKeyDictionary()
-
-
-def running_bake() -> api.Bake | None:
+def running_bake() -> "api.Bake | None":
     bake = jobs.work_of(KILN_OT_bake) or live.state.bake
     return bake if bake and not bake.done else None
 
 
+def _batch(solids: Solids, latest: Any) -> Any:
+    places, colors = solids.posed(latest.positions, latest.rotations)
+    shader, places = gpu.shader.from_builtin("FLAT_COLOR"), places / unit_scale(bpy.context.scene)
+    return batch_of(shader, "TRIS", pos=places, color=colors) if len(places) else None
+
+
+_solids, _uploaded = Uploaded(Solids), Uploaded(_batch)
+
+
 def _draw() -> None:
     if not (bake := running_bake()) or not (latest := bake.latest):
-        return
-    if bake not in _solids:
-        _solids[bake] = Solids(bake.model)
-    places, colors = _solids[bake].posed(latest.positions, latest.rotations)
-    if not len(places):
-        return
-    shader = gpu.shader.from_builtin("FLAT_COLOR")
-    content = {"pos": places / unit_scale(bpy.context.scene), "color": colors}
-    gpu.state.depth_test_set("LESS_EQUAL")
-    gpu.state.depth_mask_set(True)
-    with gpu.matrix.push_pop_projection():
-        gpu.matrix.load_projection_matrix(nudged_projection(bpy.context.region_data))
-        batch_for_shader(shader, "TRIS", content).draw(shader)
-    gpu.state.depth_mask_set(False)
-    gpu.state.depth_test_set("NONE")
+        _forget()
+    elif batch := _uploaded.of(_solids.of(bake.model), latest):
+        gpu.state.depth_mask_set(True)
+        with over_surfaces():
+            batch.draw(gpu.shader.from_builtin("FLAT_COLOR"))
+        gpu.state.depth_mask_set(False)
 
 
 def _draw_frame() -> None:
     if (bake := running_bake()) and (latest := bake.latest):
-        scale = bpy.context.preferences.system.ui_scale
-        blf.size(0, 14 * scale)
-        blf.color(0, *STYLES["DYNAMIC"].color, 1)
-        blf.position(0, 20 * scale, 70 * scale, 0)
-        blf.draw(0, f"Baking frame {latest.frame}")
+        caption(f"Baking frame {latest.frame}", STYLES["DYNAMIC"].color, 70, 14)
 
 
-def register() -> None:
-    for draw, stage in (_draw, "POST_VIEW"), (_draw_frame, "POST_PIXEL"):
-        _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+def _forget() -> None:
+    _solids.forget()
+    _uploaded.forget()
 
 
-def unregister() -> None:
-    while _handles:
-        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+HOOKS = Hooks(
+    drawings=[
+        (bpy.types.SpaceView3D, "POST_VIEW", _draw),
+        (bpy.types.SpaceView3D, "POST_PIXEL", _draw_frame),
+    ],
+    forget=_forget,
+)

@@ -6,12 +6,10 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ...physics_core.errors import KilnError
-from ...physics_core.fitting.ragdolls.generating import NEAR
+from .. import read
 from ..operators.base import counted
 from ..operators.ragdolls import active_limb, active_ragdoll
 from ..properties.ragdolls import limbs_of
-from ..read.limbs import holder_of
-from ..read.rigs import armature_of
 from .bodies import draw_layers
 from .joint_settings import draw_settings
 from .layout import Folded, Panel, labeled, paragraph
@@ -23,7 +21,7 @@ class KILN_PT_ragdoll(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return armature_of(context.object) is not None
+        return read.rigs.armature_of(context.object) is not None
 
     def draw_header_preset(self, context: Context) -> None:
         if active_ragdoll(context):
@@ -36,6 +34,8 @@ class KILN_PT_ragdoll(Panel, bpy.types.Panel):
             column.operator("kiln.swing_bones", icon="BONE_DATA")
             column.operator("kiln.load_profile", icon="FILEBROWSER")
             return
+        from ...physics_core.fitting.ragdolls.generating import NEAR  # slow to import
+
         ragdoll = armature.kiln.ragdoll
         row = labeled(layout, "Humanoid" if ragdoll.humanoid else "Creature")
         row.label(text=counted(len(limbs_of(armature)), "limb"))
@@ -108,7 +108,7 @@ class KILN_PT_limb(Panel, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         try:
-            holder = holder_of(bone := context.active_pose_bone)
+            holder = read.limbs.holder_of(bone := context.active_pose_bone)
         except KilnError as error:
             holder = None
             paragraph(layout.box(), str(error), "ERROR")

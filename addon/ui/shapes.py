@@ -9,10 +9,11 @@ import numpy as np
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Body, Material, Shape
 from .. import api
+from ..hooks import RELOADS, Hooks
 from ..properties.objects import role_of
-from ..read.cast import body_of
+from ..read.animation import may_deform
+from ..read.cast import Cast, body_of
 from ..read.transforms import unit_scale
-from .events import RELOADS, Handlers
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,17 @@ class Entry:
 
 
 _entries: dict[int, Entry] = {}  # by session_uid, which lasts through renaming
+_casts: dict[tuple, tuple[Cast, dict[Any, str]]] = {}  # only the last, and its objects' roles
+
+
+def cast_of(scene: Any) -> Cast:
+    """Its lists of objects are current, but not those of tools."""
+    key = scene.session_uid, len(scene.objects)
+    if key not in _casts:
+        _casts.clear()
+        cast = Cast(scene)
+        _casts[key] = cast, {ob: role_of(ob) for ob in cast.objects}
+    return _casts[key][0]
 
 
 def of(ob: Any) -> Entry:
@@ -32,7 +44,8 @@ def of(ob: Any) -> Entry:
 
 def of_all(bodies: list[Any], matrices: np.ndarray) -> list[Entry]:
     """`matrices` are the bodies' world matrices."""
-    axes = np.nan_to_num(matrices[:, :3, :3], posinf=0, neginf=0) * unit_scale(bpy.context.scene)
+    scene = bpy.context.scene
+    axes = np.nan_to_num(matrices[:, :3, :3], posinf=0, neginf=0) * unit_scale(scene)
     stretches = axes.swapaxes(1, 2) @ axes * np.sign(np.linalg.det(axes))[:, None, None]
     entries = [_entries.get(ob.session_uid) for ob in bodies]
     before = np.array([entry.stretch if entry else np.eye(3) for entry in entries])
@@ -40,13 +53,20 @@ def of_all(bodies: list[Any], matrices: np.ndarray) -> list[Entry]:
     outdated = {}
     for ob, entry, stretch, same in zip(bodies, entries, stretches, alike, strict=True):
         kiln = ob.kiln
-        settings = kiln.collider.shape, kiln.collider.axis, kiln.body.type
+        frame = is_changing(ob) and scene.frame_current_final
+        settings = kiln.collider.shape, kiln.collider.axis, kiln.body.type, frame
         if not (entry and same and entry.settings == settings):
             outdated[ob] = settings, stretch
-    for ob, found in api.shapes_of(list(outdated)).items() if outdated else ():
+    read = api.models.read_shapes(list(outdated), scene, cast_of(scene)) if outdated else {}
+    for ob, found in read.items():
         shape, problem = (None, str(found)) if isinstance(found, KilnError) else (found, "")
         _entries[ob.session_uid] = Entry(shape, problem, *outdated[ob])
     return [_entries[ob.session_uid] for ob in bodies]
+
+
+def is_changing(ob: Any) -> bool:
+    """Whether its shape may differ from frame to frame. A dynamic body's is the first frame's."""
+    return may_deform(ob) and ob.kiln.body.type != "DYNAMIC"
 
 
 def mass_of(ob: Any) -> float:
@@ -60,39 +80,27 @@ def mass_of(ob: Any) -> float:
     return mass_properties(Body(ob.name, entry.shape, material=matter)).mass
 
 
-def _forget_updated(depsgraph: bpy.types.Depsgraph, parts_may_move: bool) -> None:
-    for update in depsgraph.updates if _entries else ():
-        if not (parts_may_move or update.is_updated_geometry):
-            continue
+def _after_edit(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
+    roles = next((roles for _, roles in _casts.values()), {})
+    for update in depsgraph.updates if _entries or _casts else ():
         if isinstance(block := update.id.original, bpy.types.Object):
             role = role_of(block)
+            if role == "PART" or role != roles.get(block, "NONE"):
+                _casts.clear()
             changed = update.is_updated_geometry or role == "PART"
             if changed and (body := block if role == "BODY" else body_of(block)):
                 _entries.pop(body.session_uid, None)
-        elif parts_may_move and isinstance(block, bpy.types.Material):
+        elif isinstance(block, bpy.types.Material):
             _entries.clear()  # parts carry their densities
-
-
-def _after_edit(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
-    _forget_updated(depsgraph, parts_may_move=True)
-
-
-def _after_frame(_: Any, depsgraph: bpy.types.Depsgraph) -> None:
-    _forget_updated(depsgraph, parts_may_move=False)
+        elif isinstance(block, bpy.types.Collection):
+            _casts.clear()
 
 
 def forget(*_: Any) -> None:
     _entries.clear()
+    _casts.clear()
 
 
-_HANDLERS = Handlers(
-    depsgraph_update_post=_after_edit,
-    frame_change_post=_after_frame,
-    **dict.fromkeys(RELOADS, forget),
+HOOKS = Hooks(
+    handlers={"depsgraph_update_post": _after_edit, **dict.fromkeys(RELOADS, forget)}, forget=forget
 )
-register = _HANDLERS.register
-
-
-def unregister() -> None:
-    _HANDLERS.unregister()
-    forget()

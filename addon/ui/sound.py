@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
+from .. import write
 from ..operators import jobs
 from ..operators.sound import KILN_OT_make_sound
 from ..operators.takes import current_take
-from ..write.sounds import strips_of
 from .layout import Folded, labeled, progress_bar
 
 
@@ -19,7 +19,9 @@ class KILN_PT_sound(Folded, bpy.types.Panel):
     def draw_header_preset(self, context: Context) -> None:
         if progress := jobs.progress_of(KILN_OT_make_sound):
             self.layout.label(text=f"{progress[1]:.0%}", translate=False)
-        elif (take := current_take(context.scene)) and strips_of(context.scene, take.uid):
+        elif (take := current_take(context.scene)) and write.sounds.strips_of(
+            context.scene, take.uid
+        ):
             self.layout.label(icon="SPEAKER")
 
     def fill(self, layout: UILayout, context: Context) -> None:

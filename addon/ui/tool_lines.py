@@ -5,22 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ...physics_core.model import Event
-from .. import api
 from ..properties.tools import uses
-from ..read.cast import body_id
 from ..read.meshes import gather
 from ..read.tools import direction
 from ..read.transforms import unit_scale, usable
 from .force_lines import along
 from .joint_lines import axis_arrow
-from .timeline import summary_of
+from .take_events import shown_with_events, stops_of, summary_of
 
 _STAR = np.stack([np.eye(3), -np.eye(3)], axis=1)
 
 
 def tool_lines(scene: Any, ob: Any) -> Iterator[tuple[str, np.ndarray]]:
     """A body's arc, its forward arrow and the places where it was stopped, each with its style."""
+    if not any(map(ob.kiln.is_property_set, ("throw", "vehicle", "mover"))):
+        return
     if not usable(matrix := np.array(ob.matrix_world)):
         return
     size, settings = max(ob.dimensions) / 2 or ob.empty_display_size, ob.kiln
@@ -38,17 +37,9 @@ def tool_lines(scene: Any, ob: Any) -> Iterator[tuple[str, np.ndarray]]:
         if uses(ob, tool):
             ahead = direction(ob, getattr(settings, tool).forward)
             yield "JOINT", along(axis_arrow(0, 1.5 * size, size), ahead) + matrix[:3, 3]
-    for _, event in stops_of(scene, ob) if uses(ob, "mover") else ():
+    take = shown_with_events(scene) if uses(ob, "mover") else None
+    for _, event in stops_of(take and summary_of(take), ob):
         mark = np.vstack(
             [_STAR * size / 3, along(axis_arrow(-size, 0, size), np.negative(event.normal))]
         )
         yield "STOP", mark + np.divide(event.place, unit_scale(scene))
-
-
-def stops_of(scene: Any, ob: Any) -> list[tuple[int, Event]]:
-    """The frames and events at which a character is blocked or crushed, in the shown take."""
-    if not (take := api.shown_take(scene=scene)):
-        return []
-    events, frames, *_ = summary_of(take)
-    own = events.texts("source") == body_id(ob)
-    return list(zip(frames[own].tolist(), events[own], strict=True))

@@ -8,9 +8,9 @@ from bpy.types import Context, UILayout
 from .. import api
 from ..operators.jobs import JobOperator, progress_of
 from ..operators.tools import KILN_OT_settle, KILN_OT_throw
-from .bodies import active_role
+from .bodies import active_role, layer_toggles
 from .layout import Folded, labeled, paragraph, progress_bar
-from .tool_lines import stops_of
+from .take_events import shown_summary, stops_of
 
 _MOST_LISTED = 5
 
@@ -121,7 +121,7 @@ class KILN_PT_mover(_Tool, bpy.types.Panel):
         layout.prop(mover, "turns")
         if mover.turns:
             layout.prop(mover, "forward")
-        stops = stops_of(bpy.context.scene, mover.id_data)
+        stops = stops_of(shown_summary(bpy.context.scene), mover.id_data)
         for frame, event in stops[:_MOST_LISTED]:
             paragraph(layout, f"Frame {frame}: {event.kind} by {event.body_a}", "ERROR")
         if len(stops) > _MOST_LISTED:
@@ -136,10 +136,8 @@ class KILN_PT_camera(_Tool, bpy.types.Panel):
         _target(layout, camera)
         layout.prop(camera, "aim")
         _props(layout, camera, "height", "radius", "ease")
-        if len(layers := api.layers()) > 1:
-            column = layout.column(heading="Hidden By", align=True)
-            for bit, layer in layers.items():
-                column.prop(camera, "mask", index=bit, text=layer, translate=False)
+        if len(api.layers()) > 1:
+            layer_toggles(layout, camera)
 
 
 CLASSES = (KILN_PT_tools, KILN_PT_throw, KILN_PT_vehicle, KILN_PT_mover, KILN_PT_camera)

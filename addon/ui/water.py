@@ -4,9 +4,8 @@ import bpy
 from bpy.types import Context, UILayout
 
 from ...physics_core.model.water import CELLS_IN_A_WAVE
-from .. import api
 from ..read.transforms import unit_scale
-from .bodies import active_role
+from .bodies import active_role, layer_toggles
 from .layout import Folded, Panel, labeled, length, paragraph
 
 _BREAKING = 1 / 7  # height ÷ length
@@ -81,10 +80,7 @@ class KILN_PT_water_layers(_OfWater, Folded, bpy.types.Panel):
     bl_parent_id = "KILN_PT_water"
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        layout.use_property_split = False
-        water, column = context.object.kiln.water, layout.column(align=True)
-        for bit, layer in api.layers().items():
-            column.prop(water, "mask", index=bit, text=layer, toggle=True, translate=False)
+        layer_toggles(layout, context.object.kiln.water)
 
 
 PANELS = (KILN_PT_water, KILN_PT_water_waves, KILN_PT_water_ripples, KILN_PT_water_layers)

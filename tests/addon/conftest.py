@@ -7,6 +7,8 @@ import pytest
 from kiln.addon import api
 from kiln.addon.read.cast import owners_by_id
 from kiln.addon.read.inputs import inputs_digest
+from kiln.addon.ui.drawing import add_all
+from kiln.addon.ui.strokes import Drawing
 from kiln.addon.write.takes import write_take
 from kiln.physics_core.clips import Clip
 from kiln.physics_core.geometry import quaternions
@@ -103,6 +105,12 @@ class Studio:
 
     def place(self, owner, frame):
         return self.world(owner, frame)[:3, 3]
+
+    def drawing(self, bodies=(), joints=()):
+        """What the overlay makes of them."""
+        drawing = Drawing()
+        list(add_all(drawing, self.scene, bodies, joints))
+        return drawing
 
     def body(self, name):
         return next(body for body in api.read_model().bodies if body.id == name)

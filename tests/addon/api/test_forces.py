@@ -6,7 +6,8 @@ import pytest
 from kiln.addon import api
 from kiln.addon.api import KilnError
 from kiln.addon.read.animation import own_curves
-from kiln.addon.ui import drawing, timeline
+from kiln.addon.ui.subjects import subjects_of
+from kiln.addon.ui.take_events import summary_of
 from kiln.physics_core.clips import bake
 from kiln.physics_core.formats import kiln_json
 from mathutils import Vector
@@ -153,7 +154,7 @@ def test_events_are_kept_in_the_file_and_leave_markers_alone(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=path)
     scene = bpy.context.scene
     assert list(api.events("First")) == before and scene.timeline_markers.keys() == ["Mine"]
-    assert timeline.summary_of(api.shown_take()).flags[0] == (approx(13), "enter", "Wire")
+    assert summary_of(api.shown_take()).flags[0] == (approx(13), "enter", "Wire")
     scene.frame_set(1)
     bpy.ops.kiln.jump_to_event()
     assert scene.frame_current == 13
@@ -205,15 +206,15 @@ def test_a_model_comes_back_from_a_file_as_objects_that_bake_alike(tmp_path):
     assert final("positions") == approx(bake(model, threads=1).positions[-1], abs=1e-3)
 
 
-def test_the_overlay_draws_radii_and_volumes_at_their_size():
+def test_the_overlay_draws_radii_and_volumes_at_their_size(studio):
     blast, (wire,) = api.add_force("EXPLOSION", location=(1, 0, 0)), api.add_trigger()
     wire.scale = 1, -2, 3
     others = [api.add_force(kind, cube(kind)) for kind in ("PUSH", "IMPULSE", "CONVEYOR", "WIND")]
     bpy.context.view_layer.update()
     scene = bpy.context.scene
-    subjects = drawing.subjects_of(scene, [blast, wire, *(o.parent for o in others)], Vector())
+    subjects = subjects_of(scene, [blast, wire, *(o.parent for o in others)], Vector())
     assert set(subjects.joints) == {blast, wire, *others}
-    lines = drawing.drawing_of(scene, [], subjects.joints).lines
+    lines = studio.drawing([], subjects.joints).lines
     assert np.vstack(lines["FORCE"]).max(axis=(0, 1)) == approx((11, 10, 10))
     assert np.vstack(lines["TRIGGER"]).max(axis=(0, 1)) == approx((1, 2, 3))
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.addon.read.inputs import inputs_digest
-from kiln.addon.ui.tool_lines import stops_of, tool_lines
+from kiln.addon.ui.take_events import stops_of, summary_of
+from kiln.addon.ui.tool_lines import tool_lines
 
 
 def select(*objects):
@@ -226,7 +227,7 @@ def test_a_character_shows_where_it_is_stopped(studio, scene):
     assert studio.place(ob, 21)[2] == pytest.approx(0.35, abs=0.002)
     assert studio.place(ob, 72) == pytest.approx((3.7, 0, 0), abs=0.002)
     assert -studio.world(ob, 72)[:3, 1] == pytest.approx((1, 0, 0), abs=0.01)
-    assert [event.body_a for _, event in stops_of(scene, ob)] == ["Ledge"]
+    assert [event.body_a for _, event in stops_of(summary_of(take), ob)] == ["Ledge"]
     assert dict(tool_lines(scene, ob))["STOP"][0].mean(axis=0)[0] == pytest.approx(4)
     ob.kiln.mover.target.delta_location.y = 1
     assert api.is_stale(take)

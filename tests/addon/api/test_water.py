@@ -10,7 +10,6 @@ import pytest
 from kiln.addon import api
 from kiln.addon.read.meshes import geometry_of
 from kiln.addon.read.stage import evaluate
-from kiln.addon.ui.drawing import drawing_of
 from kiln.physics_core.errors import KilnError
 from kiln.physics_core.geometry import quaternions
 from kiln.physics_core.geometry.solids import to_manifold, volume
@@ -177,7 +176,7 @@ def test_an_export_lists_it_as_lost(studio, tmp_path):
 def test_the_overlay_shows_its_bounds(studio):
     ob = pool(studio, location=(1, 2, 3), size=(4, 6, 2))
     ob.kiln.water.current = 1, 0, 0
-    points = np.vstack(drawing_of(studio.scene, [], [ob]).lines["WATER"]).reshape(-1, 3)
+    points = np.vstack(studio.drawing([], [ob]).lines["WATER"]).reshape(-1, 3)
     assert points.min(axis=0) == pytest.approx((-1, -1, 1))
     assert points.max(axis=0)[:2] == pytest.approx((3, 5))
 

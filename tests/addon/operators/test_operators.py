@@ -188,10 +188,15 @@ for _ in range(2):
     assert state() != before
     kiln.unregister()
     assert state() == before
-assert not {"numba", "scipy"} & set(sys.modules)
+kiln.register()
+assert not bpy.app.handlers.frame_change_pre and not bpy.app.handlers.frame_change_post
+core = "engine clips formats sound fitting.recipes fitting.ragdolls fitting.fracture".split()
+unwanted = ("numba", "scipy", "kiln.addon.api.", "kiln.addon.export", "kiln.addon.read.scene")
+unwanted += tuple(f"kiln.physics_core.{name}" for name in core)
+assert not (loaded := [name for name in sys.modules if name.startswith(unwanted)]), loaded
 os._exit(0)
 """
 
 
-def test_enabling_loads_no_compiler_and_disabling_leaves_nothing():
+def test_enabling_loads_little_and_disabling_leaves_nothing():
     subprocess.run([sys.executable, "-c", ENABLING], check=True, timeout=60)

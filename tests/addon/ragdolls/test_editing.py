@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.addon.api.limb_places import placed_limb_joint
-from kiln.addon.ui.drawing import drawing_of, subjects_of
+from kiln.addon.ui.subjects import subjects_of
 from kiln.physics_core.formats.kiln_json import fingerprint
 from kiln.physics_core.model.surfaces import placed, surface
 from kiln.physics_core.model.values import Pose
@@ -162,7 +162,7 @@ def test_it_survives_copying_renaming_and_linking(doll, hand, scene, tmp_path):
     assert hand.heads(rig, ["Hips"], [13])[0, 0, 2] == approx(0.92, abs=1e-5)
 
 
-def test_the_buttons_and_the_overlay_work_in_pose_mode(rig, hand, scene):
+def test_the_buttons_and_the_overlay_work_in_pose_mode(rig, hand, scene, studio):
     bpy.context.view_layer.objects.active = rig
     assert bpy.ops.kiln.add_ragdoll() == {"FINISHED"}
     bpy.ops.object.mode_set(mode="POSE")
@@ -178,7 +178,7 @@ def test_the_buttons_and_the_overlay_work_in_pose_mode(rig, hand, scene):
     rig.matrix_world = Matrix.Translation((5, 0, 0))
     bpy.context.view_layer.update()
     subjects = subjects_of(scene, rig.children, Vector())
-    lines = drawing_of(scene, subjects.bodies, []).lines
+    lines = studio.drawing(subjects.bodies, []).lines
     low, high = (f(np.vstack(lines["DYNAMIC"]), axis=(0, 1)) for f in (np.min, np.max))
     assert (*low[::2], high[2]) == approx((5.06, 0.01, 0.53), abs=0.04)
     assert np.vstack(lines["JOINT"]).mean(axis=(0, 1)) == approx((5.11, 0, 0.5), abs=0.2)

@@ -210,10 +210,9 @@ def test_copying_a_joint_copies_its_motor_and_not_its_places(studio, joined):
 
 @pytest.mark.parametrize("type", [row[0] for row in JOINT_TYPES])
 def test_a_new_joint_of_any_type_can_be_read_and_drawn(studio, joined, type):
-    from kiln.addon.ui.drawing import drawing_of
 
     ob = joined(type)
     bpy.context.view_layer.update()
     assert ob.name in [joint.id for joint in api.read_model().joints]
-    (lines,) = drawing_of(studio.scene, [], [ob]).lines["JOINT"]
+    (lines,) = studio.drawing([], [ob]).lines["JOINT"]
     assert len(lines) and np.isfinite(lines).all()

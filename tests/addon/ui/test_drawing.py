@@ -6,10 +6,11 @@ import bpy
 import numpy as np
 import pytest
 from kiln.addon import api
-from kiln.addon.ui import drawing, hints, shapes
-from kiln.addon.ui.drawing import drawing_of, subjects_of
-from kiln.addon.ui.events import Handlers, only_moved
+from kiln.addon.ui import drawing, hints, later, shapes
+from kiln.addon.ui.changes import counts
 from kiln.addon.ui.layout import length, mass
+from kiln.addon.ui.strokes import Drawing
+from kiln.addon.ui.subjects import subjects_of
 from mathutils import Vector
 
 
@@ -22,8 +23,9 @@ def crate(scene):
 
 def points(style, objects):
     bpy.context.view_layer.update()
-    bodies, joints, _ = subjects_of(bpy.context.scene, objects, Vector())
-    return np.vstack(drawing_of(bpy.context.scene, bodies, joints).lines[style]).reshape(-1, 3)
+    made, scene = Drawing(), bpy.context.scene
+    list(drawing.add_all(made, scene, *subjects_of(scene, objects, Vector())))
+    return np.vstack(made.lines[style]).reshape(-1, 3)
 
 
 def span_x(ob):
@@ -57,19 +59,51 @@ def test_moving_and_turning_keep_the_cached_shape(crate):
     assert shapes.mass_of(crate) == pytest.approx(1000)
 
 
-def test_a_body_with_no_shape_is_left_out_and_explained(crate, scene):
+def test_a_body_with_no_shape_is_left_out_and_explained(crate, studio):
     crate.scale.z = 0
     bpy.context.view_layer.update()
-    assert not drawing_of(scene, [crate], []).lines
+    assert not studio.drawing([crate], []).lines
     assert "scale" in shapes.of(crate).problem
 
 
-def test_of_too_many_bodies_the_nearest_are_drawn(crate, scene, monkeypatch):
-    bpy.ops.mesh.primitive_cube_add(location=(-5, 0, 0))
-    both = [crate, *api.add_bodies([bpy.context.object])]
-    assert subjects_of(scene, both, Vector()).whole
-    monkeypatch.setattr(drawing, "MOST_BODIES", 1)
-    assert subjects_of(scene, both, Vector((1, 0, 0))) == ([crate], [], False)
+def test_of_too_many_lines_the_nearest_are_drawn(crate, studio, monkeypatch):
+    both = [studio.box(at=(-5, 0, 0)), crate]
+    bpy.context.view_layer.update()
+    assert studio.drawing(both).is_whole
+    monkeypatch.setattr(drawing, "MOST_LINES", 12)
+    made = studio.drawing(*subjects_of(studio.scene, both, Vector((1, 0, 0))))
+    assert not made.is_whole and np.vstack(made.lines["DYNAMIC"])[..., 0].min() == 4.5
+
+
+@pytest.mark.parametrize("count", [3, 600])
+def test_a_drawing_follows_a_take_by_posing_alone(studio, count):
+    first = studio.box(at=(0, 0, 3), scale=(1, -2, 1), shape="BOX")
+    bodies = [first, *(first.copy() for _ in range(count - 1))]
+    for ob in bodies[1:]:
+        studio.scene.collection.objects.link(ob)
+    studio.fly()
+    made = studio.drawing(bodies)
+    studio.scene.frame_set(25)
+    ends = made.packed()["DYNAMIC"].reshape(-1, 4)  # as the shader takes them
+    poses = made.poses()[ends[:, 3].astype(int)]
+    posed = np.einsum("ni,nij->nj", ends[:, :3], poses[:, :3, :3]) + poses[:, 3, :3]
+    assert made.is_rigid and made.is_small == (count == 3)
+    assert posed.min(axis=0) == pytest.approx((0.5, -1, 2.5), abs=1e-3)
+    assert posed.max(axis=0) == pytest.approx((count + 0.5, 1, 3.5), abs=1e-3)
+
+
+def test_what_is_found_later_is_found_once_for_each_change(crate):
+    found = []
+    names = later.Later(lambda ob: found.append(ob.name) or ob.name, later.after_any_edit)
+    assert names.of(crate) is None and not found
+    later.find_wanted()  # as its timer does
+    assert names.of(crate) == "Cube"
+    later.find_wanted()
+    crate.name, crate.location = "Crate", (1, 2, 3)
+    bpy.context.view_layer.update()
+    assert names.of(crate) == "Cube"
+    later.find_wanted()
+    assert found == ["Cube", names.of(crate)] == ["Cube", "Crate"]
 
 
 def test_a_hinges_limits_are_drawn_counter_clockwise_from_its_x_axis(crate):
@@ -92,20 +126,18 @@ def test_the_ground_and_adopting_are_offered_when_they_would_help(crate, scene):
 
 
 def test_a_move_is_told_from_edits_that_change_what_is_drawn(crate):
-    def notes(edit):
-        seen = []
+    def counted(edit):
         bpy.context.view_layer.update()
-        handlers = Handlers(depsgraph_update_post=lambda _, graph: seen.append(only_moved(graph)))
-        handlers.register()
+        before = vars(counts).copy()
         edit()
         bpy.context.view_layer.update()
-        handlers.unregister()
-        return all(seen) if seen else None
+        return [count > before[name] for name, count in vars(counts).items()]
 
-    assert notes(lambda: setattr(crate, "location", (1, 2, 3))) is True
-    assert notes(lambda: setattr(crate.kiln, "role", "NONE")) is False
-    assert notes(lambda: crate.select_set(False)) is False
-    assert notes(lambda: bpy.data.objects.remove(crate)) is False
+    assert counted(lambda: bpy.context.scene.frame_set(5)) == [False, False, False]
+    assert counted(lambda: setattr(crate, "location", (1, 2, 3))) == [True, False, False]
+    assert counted(lambda: crate.select_set(False)) == [True, True, False]
+    assert counted(lambda: setattr(crate.kiln, "role", "NONE")) == [True, True, True]
+    assert counted(lambda: bpy.data.objects.remove(crate)) == [True, True, True]
 
 
 def test_figures_read_in_handy_units():

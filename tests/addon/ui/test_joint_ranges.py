@@ -9,8 +9,8 @@ from kiln.addon import api
 from kiln.addon.api.joint_ranges import handles_of, placed_joint
 from kiln.addon.operators.joint_handles import nearest_value
 from kiln.addon.read.inputs import inputs_digest
-from kiln.addon.ui.drawing import subjects_of
 from kiln.addon.ui.joint_swing import ghost_of
+from kiln.addon.ui.subjects import subjects_of
 from mathutils import Vector
 from pytest import approx
 
