@@ -32,7 +32,7 @@ def crate(scene):
 def example(root, tmp_path):
     """The manual's example: a 0.5 m crate above a floor."""
     page = (root / "docs/file-format.md").read_text("utf-8")
-    text = re.search(r"```json\n(.*?)```", page, re.DOTALL)
+    text = re.search(r"```json.*?\n(.*?)```", page, re.DOTALL)
     (path := tmp_path / "crate.kiln.json").write_text(text[1])
     return path
 
