@@ -10,15 +10,17 @@ import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import bpy
 import kiln
 import numpy as np
 from kiln.addon import api
+from kiln.addon.export import scenery
 from kiln.physics_core.formats.catalog import TARGETS
 from kiln.physics_core.model import Box
 from kiln.physics_core.model.surfaces import surface
@@ -42,12 +44,22 @@ def build(count: int, meshes: int) -> None:
     bpy.context.view_layer.update()
 
 
-def seconds(work: Callable[[], object]) -> float:
+def seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """In all, and within the exporters of Blender's that Kiln calls."""
+    doing, inside = scenery.blender_doing, []
+
+    @contextmanager
+    def timed(failure: str) -> Iterator[None]:
+        called = time.process_time()
+        with doing(failure):
+            yield
+        inside.append(time.process_time() - called)
+
     gc.collect()  # or it would pay for the garbage of the one before
-    with redirect_stdout(io.StringIO()):
+    with redirect_stdout(io.StringIO()), patch.object(scenery, "blender_doing", timed):
         started = time.process_time()
         work()
-        return time.process_time() - started
+        return time.process_time() - started, sum(inside)
 
 
 def main() -> None:
@@ -71,9 +83,9 @@ def main() -> None:
             build(options.bodies, options.meshes)
             rounds.append(list(map(seconds, works.values())))
     times = np.median(rounds, axis=0)
-    print("| Target | CPU seconds | Ratio |\n| --- | --- | --- |")
-    for label, own in zip(works, times, strict=True):
-        print(f"| {label} | {own:.1f} | {own / times[0]:.2f} |")
+    print("| Target | CPU seconds | In Blender's | Ratio |\n| --- | --- | --- | --- |")
+    for label, (whole, inside) in zip(works, times, strict=True):
+        print(f"| {label} | {whole:.1f} | {inside:.1f} | {whole / times[0, 0]:.2f} |")
 
 
 if __name__ == "__main__":

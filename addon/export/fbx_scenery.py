@@ -12,7 +12,7 @@ import bpy
 from ...physics_core.formats.names import FileNames
 from ..read.stage import change
 from .job import Job
-from .scenery import playing, shown
+from .scenery import exporting, gathered, playing
 
 
 def write_fbx(
@@ -26,8 +26,11 @@ def write_fbx(
         "add_leaf_bones": False,
         "bake_anim": False,
     }
-    with shown(job, objects) as collection, _steady_ids():
-        bpy.ops.export_scene.fbx(filepath=str(path), collection=collection, **defaults | options)
+    chosen = job.objects if objects is None else objects
+    with gathered(chosen) as collection, exporting(job.scene, job.path), _steady_ids():
+        bpy.ops.export_scene.fbx(
+            filepath=str(path), collection=collection.name, **defaults | options
+        )
 
 
 def write_fbx_takes(job: Job, **options: Any) -> dict[str, Path]:

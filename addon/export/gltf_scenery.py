@@ -16,7 +16,7 @@ from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
 from .gltf_nodes import hide_meshes, nodes_by_owner
 from .job import Job
-from .scenery import exporting, shown, take_matrices
+from .scenery import exporting, gathered, take_matrices
 
 EXPORT_ID = "kiln"  # by which the hook of Blender's dialog knows to keep out
 
@@ -80,7 +80,8 @@ def _only_selected(job: Job) -> Iterator[None]:
         evaluate(job.scene)
         # A new collection has Blender evaluate the whole scene twice, so few exports get one.
         if shut_in := [ob for ob in job.objects if not _select(ob, undo)]:
-            undo.enter_context(shown(job, shut_in))
+            job.scene.collection.children.link(undo.enter_context(gathered(shut_in)))
+            evaluate(job.scene)
             for ob in shut_in:
                 _select(ob, undo)
         yield

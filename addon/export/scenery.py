@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ...physics_core.errors import KilnError
 from ...physics_core.formats.targets import Axes
-from ..read.stage import Stage, evaluate, staged, view_layer_of
+from ..read.stage import Stage, staged, view_layer_of
 from ..read.transforms import unit_scale
 from ..write.switching import show_setup, show_take
 from .gltf_nodes import node_matrices
@@ -41,17 +41,15 @@ def exporting(scene: bpy.types.Scene, path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def shown(job: Job, objects: Iterable[bpy.types.Object] | None = None) -> Iterator[str]:
-    """As `exporting`, with the name of a collection of the job's objects, or of these."""
-    collection, scene = bpy.data.collections.new("Kiln Export"), job.scene
-    with ExitStack() as undo:
-        undo.callback(bpy.data.collections.remove, collection)
-        for ob in job.objects if objects is None else objects:
+def gathered(objects: Iterable[bpy.types.Object]) -> Iterator[bpy.types.Collection]:
+    """Meanwhile they are in a collection, which is in no scene and so costs no evaluation."""
+    collection = bpy.data.collections.new("Kiln Export")
+    try:
+        for ob in objects:
             collection.objects.link(ob)
-        scene.collection.children.link(collection)
-        undo.enter_context(exporting(scene, job.path))
-        evaluate(scene)
-        yield collection.name
+        yield collection
+    finally:
+        bpy.data.collections.remove(collection)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from ..read.stage import Stage
 from ..read.tracks import frame_rate
 from ..read.transforms import unit_scale
 from .job import Job
-from .scenery import shown, take_matrices
+from .scenery import exporting, gathered, take_matrices
 
 
 def write(job: Job) -> None:
@@ -39,10 +39,10 @@ def _visible(job: Job) -> usd.Visible | None:
         return None
     draft = job.path.with_name(".scenery.usda")
     try:
-        with shown(job) as collection:
+        with gathered(job.objects) as collection, exporting(job.scene, job.path):
             bpy.ops.wm.usd_export(
                 filepath=str(draft),
-                collection=collection,
+                collection=collection.name,
                 root_prim_path="/root",
                 author_blender_name=True,
                 export_armatures=any(
