@@ -41,5 +41,6 @@ def test_the_jelly_springs_back_and_the_clay_keeps_its_dent(baked):
         offsets = frames[0] - frames[0].mean(axis=0)
         ends = [np.linalg.norm(offsets - (0, -0.05, z), axis=1).argmin() for z in (-0.15, 0.15)]
         heights[name] = np.diff(frames[:, ends, 2])[:, 0] / 0.3
-    assert heights["Jelly"].min() < 0.8 < 0.85 < heights["Jelly"][-6:].mean()
+    assert heights["Jelly"].min() < 0.8
+    assert heights["Jelly"][-6:].mean() > 0.85
     assert heights["Clay"][-6:].max() < 0.9
