@@ -10,6 +10,8 @@ from ..properties.joints import WAYS_OF
 from .pivots import Solid
 
 Frames = dict[str, np.ndarray]  # as `guess_frames` gives them
+_DOOR_OPENS = math.radians(110)
+_DRAWER_OPENS = 0.75  # of its depth
 
 
 def start_settings(joint: Any, held: Solid, holder: Solid | None, frames: Frames) -> None:
@@ -20,6 +22,36 @@ def start_settings(joint: Any, held: Solid, holder: Solid | None, frames: Frames
 def _radius(wheel: Solid, frame: np.ndarray) -> float:
     offsets = (wheel.points - frame[:3, 3]) @ frame[:3, :2]
     return np.linalg.norm(offsets, axis=1).max().item()
+
+
+def _hinge(joint: Any, held: Solid, holder: Solid | None, frames: Frames) -> None:
+    """Once it is limited, a door on the outside of its holder opens outward only."""
+    pivot, axis = frames["joint"][:3, 3], frames["joint"][:3, 2]
+    ahead = np.cross(axis, held.center - pivot)  # where a positive turn takes it
+    if holder is None or np.linalg.norm(ahead) < 0.05 * held.size.max():
+        return
+    low, high = _span(holder, ahead)
+    outside = held.center @ ahead - (low + high) / 2
+    if abs(outside) > (high - low) / 4:
+        joint.angle_min, joint.angle_max = sorted((0, math.copysign(_DOOR_OPENS, outside)))
+
+
+def _prismatic(joint: Any, held: Solid, holder: Solid | None, frames: Frames) -> None:
+    """Once it is limited, a drawer stays in its cabinet, and a carriage on its rail."""
+    if holder is None:
+        return
+    axis = frames["joint"][:3, 2]
+    (back, front), (start, end) = _span(held, axis), _span(holder, axis)
+    is_at_front = abs(end - front) < (front - back) / 4
+    if is_at_front and end - start < 2 * (front - back):
+        joint.slide_min, joint.slide_max = 0, _DRAWER_OPENS * (front - back)
+    elif end - start > front - back:
+        joint.slide_min, joint.slide_max = min(start - back, 0), max(end - front, 0)
+
+
+def _span(solid: Solid, axis: np.ndarray) -> tuple[float, float]:
+    along = solid.points @ axis
+    return along.min().item(), along.max().item()
 
 
 def _wheel(joint: Any, held: Solid, _: Any, frames: Frames) -> None:
@@ -50,6 +82,8 @@ def _locked(joint: Any, *_: Any) -> None:
 
 
 _STARTS: dict[str, Callable[..., None]] = {
+    "HINGE": _hinge,
+    "PRISMATIC": _prismatic,
     "WHEEL": _wheel,
     "PULLEY": lambda joint, *_: setattr(joint, "acts_as", "ROPE"),
     "GEAR": _gear,

@@ -33,7 +33,7 @@ class KILN_OT_add_bodies(KilnOperator):
     bl_label = "Add Bodies"
     needs = (object_mode, selection)
 
-    type: EnumProperty(name="Type", items=BODY_TYPES)
+    type: EnumProperty(name="Type", description="What moves them", items=BODY_TYPES)
 
     @classmethod
     def description(cls, _: Context, properties: Any) -> str:

@@ -127,7 +127,9 @@ class KILN_OT_measure_fits(JobOperator):
     bl_label = "Measure"
     needs = (object_mode, _fitted)
 
-    heat_map: BoolProperty(name="Heat Map", options={"SKIP_SAVE"})
+    heat_map: BoolProperty(
+        name="Heat Map", description="Show the error on the model", options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def description(cls, _: Context, properties: Any) -> str | None:
@@ -161,7 +163,7 @@ class KILN_OT_mirror_parts(KilnOperator):
     bl_label = "Mirror"
     needs = (object_mode, _active_part)
 
-    axis: EnumProperty(name="Axis", items=AXES)
+    axis: EnumProperty(name="Axis", description="The body's axis to mirror along", items=AXES)
 
     def run(self, context: Context) -> str:
         return f"Mirrored {counted(len(api.mirror_parts(targets(context), self.axis)), 'part')}"
@@ -186,9 +188,22 @@ class KILN_OT_resize_part(KilnOperator):
     bl_options: ClassVar = {"REGISTER", "UNDO", "BLOCKING", "INTERNAL"}
     needs = (object_mode, _active_part)
 
-    axis: EnumProperty(name="Axis", items=AXES)
-    side: IntProperty(name="Side", default=1, min=-1, max=1)
-    distance: FloatProperty(name="Distance", subtype="DISTANCE", options={"SKIP_SAVE"})
+    axis: EnumProperty(
+        name="Axis", description="The part's axis that the side faces along", items=AXES
+    )
+    side: IntProperty(
+        name="Side",
+        description="1 for the positive side, and -1 for the other",
+        default=1,
+        min=-1,
+        max=1,
+    )
+    distance: FloatProperty(
+        name="Distance",
+        description="How far the side moves outward",
+        subtype="DISTANCE",
+        options={"SKIP_SAVE"},
+    )
 
     def run(self, context: Context) -> None:
         api.resize_part(context.object, self.axis, self.side, self.distance)

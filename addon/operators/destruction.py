@@ -71,7 +71,7 @@ class KILN_OT_show_pieces(KilnOperator):
     bl_idname = "kiln.show_pieces"
     bl_label = "Show Pieces"
     needs = (object_mode, editable_scene, selection)
-    shown: flag("Shown", default=True)
+    shown: flag("Shown", "Off hides them", default=True)
 
     def run(self, context: Context) -> None:
         api.show_pieces(_select_holders(context), self.shown)

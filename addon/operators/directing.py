@@ -25,7 +25,7 @@ class KILN_OT_keep_part(KilnOperator):
     bl_options: ClassVar = {"UNDO"}
     needs = (object_mode, editable_scene, any_take)
 
-    part: EnumProperty(name="Part", items=PARTS)
+    part: EnumProperty(name="Part", description="What the next bakes keep", items=PARTS)
 
     def run(self, context: Context) -> str | None:
         if self.part == "NOTHING":
@@ -66,7 +66,7 @@ class KILN_OT_set_varied(KilnOperator):
     bl_options: ClassVar = {"UNDO"}
     needs = (editable_scene,)
 
-    clear: BoolProperty(name="Clear", options={"SKIP_SAVE"})
+    clear: BoolProperty(name="Clear", description="Vary no bodies", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         api.set_varied([] if self.clear else context.selected_objects)

@@ -19,7 +19,9 @@ class KILN_OT_add_force(KilnOperator):
     bl_label = "Add Force"
     needs = (object_mode, editable_scene)
 
-    type: EnumProperty(name="Type", items=FORCE_TYPES, default="EXPLOSION")
+    type: EnumProperty(
+        name="Type", description="What it does", items=FORCE_TYPES, default="EXPLOSION"
+    )
     ride: BoolProperty(
         name="Ride on Body",
         description="Put an explosion, a wind or an attractor on the selected body",
@@ -83,7 +85,9 @@ class KILN_OT_jump_to_event(KilnOperator):
     bl_label = "Jump to Event"
     needs = (_shown_events,)
 
-    forward: BoolProperty(name="Forward", default=True)
+    forward: BoolProperty(
+        name="Forward", description="To the next event, and not the last", default=True
+    )
     impacts: BoolProperty(name="Impacts", description="Stop at impacts too", default=True)
 
     def run(self, context: Context) -> str | None:

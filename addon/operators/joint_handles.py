@@ -50,7 +50,7 @@ class KILN_OT_drag_limit(KilnOperator):
     bl_label = "Drag Limit"
     bl_options: ClassVar = {"UNDO", "BLOCKING", "INTERNAL"}
 
-    index: IntProperty(min=0)
+    index: IntProperty(min=0, description="Which of the joint's handles")
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if not (joint := active_joint(context)):

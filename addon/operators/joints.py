@@ -35,7 +35,12 @@ class KILN_OT_add_joint(KilnOperator):
     bl_label = "Add Joint"
     needs = (object_mode, editable_scene, _one_or_two)
 
-    type: EnumProperty(name="Type", items=JOINT_TYPES, default="HINGE")
+    type: EnumProperty(
+        name="Type",
+        description="The motion that the joint allows",
+        items=JOINT_TYPES,
+        default="HINGE",
+    )
 
     @classmethod
     def description(cls, _: Context, properties: Any) -> str:
@@ -68,13 +73,24 @@ class KILN_OT_add_chain(KilnOperator):
     bl_label = "Add Chain"
     needs = (object_mode, editable_scene, _links_or_curve)
 
-    type: EnumProperty(name="Joints", items=CHAIN_TYPES, default="BALL")
-    order: EnumProperty(name="Order", items=ORDERS[:2])
-    count: IntProperty(name="Links", default=20, min=1, soft_max=200, max=MOST_LINKS)
+    type: EnumProperty(
+        name="Joints", description="Between the links", items=CHAIN_TYPES, default="BALL"
+    )
+    order: EnumProperty(
+        name="Order", description="In which the objects are joined", items=ORDERS[:2]
+    )
+    count: IntProperty(
+        name="Links",
+        description="Along each spline",
+        default=20,
+        min=1,
+        soft_max=200,
+        max=MOST_LINKS,
+    )
     axis: EnumProperty(
         name="Link Axis",
         description="The link's axis that lies along the curve",
-        items=[("LONGEST", "Longest", "", 3), *AXES],
+        items=[("LONGEST", "Longest", "The one along which it is longest", 3), *AXES],
         default="LONGEST",
     )
     overlap: FloatProperty(

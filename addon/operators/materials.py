@@ -36,7 +36,7 @@ class KILN_OT_use_preset(KilnOperator):
     bl_label = "Use Preset"
     needs = (selection, _selected_collider)
 
-    preset: EnumProperty(name="Preset", items=_PRESETS)
+    preset: EnumProperty(name="Preset", description="A common material", items=_PRESETS)
 
     def run(self, context: Context) -> None:
         api.set_material(_colliders(context), api.preset_material(self.preset.lower()))

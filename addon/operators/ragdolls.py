@@ -11,7 +11,7 @@ from bpy.types import Context, Event
 from .. import api, read
 from ..properties.objects import role_of
 from ..properties.ragdolls import FIT_SHAPES, PROFILE_ENDING
-from .base import KilnOperator, counted, targets
+from .base import KilnOperator, counted, make_active, some_targets, targets
 
 
 def active_ragdoll(context: Context) -> Any:
@@ -29,14 +29,20 @@ def _selected_bones(context: Context) -> list[str]:
     return [bone.name for bone in bones if bone.id_data == context.object]
 
 
-def _rigged(context: Context) -> str | None:
+def _armatures(objects: list[Any], context: Context) -> list[Any]:
+    return list(dict.fromkeys(filter(None, map(read.rigs.armature_of, [*objects, context.object]))))
+
+
+def _any_rigged(context: Context) -> str | None:
     if context.mode not in ("OBJECT", "POSE"):
         return "Switch to Object Mode or Pose Mode"
-    return (
-        None
-        if read.rigs.armature_of(context.object)
-        else "Select an armature, or a mesh that it moves"
-    )
+    found = _armatures(some_targets(context), context)
+    return None if found else "Select an armature, or a mesh that it moves"
+
+
+def _rigged(context: Context) -> str | None:
+    found = read.rigs.armature_of(context.object)
+    return _any_rigged(context) or (None if found else "The active object must be a character")
 
 
 def _ragdoll(context: Context) -> str | None:
@@ -64,15 +70,18 @@ class KILN_OT_add_ragdoll(_Reporting):
 
     bl_idname = "kiln.add_ragdoll"
     bl_label = "Generate Ragdoll"
-    needs = (_rigged,)
+    needs = (_any_rigged,)
 
-    shape: EnumProperty(name="Shape", items=FIT_SHAPES, default="AUTO")
+    shape: EnumProperty(
+        name="Shape", description="What to fit to each limb", items=FIT_SHAPES, default="AUTO"
+    )
 
     def run(self, context: Context) -> str:
-        armatures = dict.fromkeys(
-            filter(None, map(read.rigs.armature_of, [*targets(context), context.object]))
-        )
-        return self.told(*(api.add_ragdoll(ob, shape=self.shape) for ob in armatures))
+        armatures = _armatures(targets(context), context)
+        reports = [api.add_ragdoll(ob, shape=self.shape) for ob in armatures]
+        if not active_ragdoll(context):  # an import leaves the Empty above the rig active
+            make_active(context, armatures[-1])
+        return self.told(*reports)
 
 
 class KILN_OT_swing_bones(_Reporting):
@@ -150,7 +159,9 @@ class KILN_OT_learn_limits(KilnOperator):
     bl_label = "Learn Limits from Clips"
     needs = (_ragdoll,)
 
-    only_selected: BoolProperty(name="Only Selected Bones")
+    only_selected: BoolProperty(
+        name="Only Selected Bones", description="Leave the other limbs' limits as they are"
+    )
 
     def run(self, context: Context) -> str:
         bones = _selected_bones(context) if self.only_selected else None

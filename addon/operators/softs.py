@@ -28,7 +28,7 @@ class KILN_OT_add_softs(KilnOperator):
     bl_label = "Make Soft"
     needs = (selection,)
 
-    type: EnumProperty(name="Type", items=SOFT_TYPES)
+    type: EnumProperty(name="Type", description="How they deform", items=SOFT_TYPES)
 
     @classmethod
     def description(cls, _: Context, properties: Any) -> str:
@@ -92,7 +92,11 @@ class KILN_OT_use_soft_preset(KilnOperator):
     bl_label = "Use Preset"
     needs = (_active_soft,)
 
-    preset: EnumProperty(name="Preset", items=[(name.upper(), name, "") for name in PRESETS])
+    preset: EnumProperty(
+        name="Preset",
+        description="A common material",
+        items=[(name.upper(), name, f"Typical settings for {name.lower()}") for name in PRESETS],
+    )
 
     def run(self, context: Context) -> None:
         softs = [ob for ob in (*targets(context), context.object) if role_of(ob) == "SOFT"]

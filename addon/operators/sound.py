@@ -83,7 +83,7 @@ class KILN_OT_add_samples(KilnOperator):
     needs = (editable_scene,)
 
     surface: StringProperty(name="Surface", description="A material's surface id. If empty, any")
-    kind: EnumProperty(name="Kind", items=KINDS)
+    kind: EnumProperty(name="Kind", description="The sound that they stand in for", items=KINDS)
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN"})
     files: CollectionProperty(
         type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"}

@@ -92,7 +92,7 @@ class KILN_OT_jump_to_fault(KilnOperator):
     bl_options: ClassVar = {"UNDO"}
     needs = (object_mode, _shown_take)
 
-    kind: EnumProperty(name="Kind", items=FAULTS)
+    kind: EnumProperty(name="Kind", description="The fault to go to", items=FAULTS)
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str | None:

@@ -39,12 +39,25 @@ class KilnBody(bpy.types.PropertyGroup):
 
     # Blender would scale a unit of mass by the cube of the scene's unit scale, so labels hold it.
     use_mass: flag("Set Mass", "Give the mass, in place of the shape's volume times its density")
-    mass: number("Mass (kg)", "The body's whole mass", 1.0, min=0.0, soft_min=0.001, precision=3)
+    mass: number(
+        "Mass (kg)",
+        "The body's whole mass",
+        1.0,
+        min=0.0,
+        soft_min=0.001,
+        precision=3,
+        soft_max=1e5,
+    )
     use_center_of_mass: flag("Set Center of Mass", "Give it, in place of the shape's own")
     center_of_mass: vector("Center of Mass", "In the object's own space", subtype="TRANSLATION")
     use_inertia: flag("Set Inertia", "Give the inertia, in place of the shape's own")
     inertia: vector(
-        "Inertia (kg·m²)", "About the three principal axes", (1, 1, 1), min=0.0, subtype="XYZ"
+        "Inertia (kg·m²)",
+        "About the three principal axes",
+        (1, 1, 1),
+        min=0.0,
+        subtype="XYZ",
+        soft_max=1e6,
     )
     inertia_rotation: vector(
         "Inertia Axes", "How the principal axes are turned from the object's", subtype="EULER"
@@ -53,12 +66,19 @@ class KilnBody(bpy.types.PropertyGroup):
     velocity: vector("Velocity", "At the start, along the world's axes", subtype="VELOCITY")
     spin: vector("Spin", "Per second at the start, about the world's axes", subtype="EULER")
     linear_damping: number(
-        "Linear Damping", "At 1, speed falls to 37% in a second", min=0.0, keyable=True
+        "Linear Damping", "At 1, speed falls to 37% in a second", min=0.0, keyable=True, soft_max=10
     )
     angular_damping: number(
-        "Angular Damping", "At 1, spin falls to 37% in a second", min=0.0, keyable=True
+        "Angular Damping", "At 1, spin falls to 37% in a second", min=0.0, keyable=True, soft_max=10
     )
-    gravity_scale: number("Gravity Scale", "Multiplies gravity on this body", 1.0, keyable=True)
+    gravity_scale: number(
+        "Gravity Scale",
+        "Multiplies gravity on this body",
+        1.0,
+        keyable=True,
+        soft_min=-10,
+        soft_max=10,
+    )
     lock_position: flags("Lock Position", "Along the world's axes", _UNLOCKED, subtype="XYZ")
     lock_rotation: flags("Lock Rotation", "About the world's axes", _UNLOCKED, subtype="XYZ")
     start_asleep: flag("Start Asleep", "Stay still until something that moves touches it")

@@ -85,8 +85,10 @@ class KilnSpread(bpy.types.PropertyGroup):
 
     position: number("Position", "The farthest that a start is moved", min=0.0, subtype="DISTANCE")
     rotation: number("Rotation", "The most that a start is turned", min=0.0, subtype="ANGLE")
-    velocity: number("Velocity (m/s)", "The most that is added to a start's", 0.2, min=0.0)
-    spin: number("Spin (rad/s)", "The most that is added to a start's", 2.0, min=0.0)
+    velocity: number(
+        "Velocity (m/s)", "The most that is added to a start's", 0.2, min=0.0, soft_max=10
+    )
+    spin: number("Spin (rad/s)", "The most that is added to a start's", 2.0, min=0.0, soft_max=30)
     objects: collection(KilnPick)
 
 

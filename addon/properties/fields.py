@@ -1,10 +1,12 @@
 """Blender's property types, editable on library overrides and keyable only where stated."""
 
+import math
 from typing import Any
 
 from bpy import props
 
 _OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+_LARGEST_STEP = 1000  # that Blender takes, in hundredths
 
 
 def _changed(_: Any, __: Any) -> None:
@@ -33,6 +35,8 @@ def integer(name: str, description: str = "", default: int = 0, **more: Any) -> 
 
 
 def number(name: str, description: str = "", default: float = 0.0, **more: Any) -> Any:
+    if default >= 10 and "subtype" not in more:  # or a drag would change it by hundredths
+        more.setdefault("step", min(10 ** (math.floor(math.log10(default)) + 1), _LARGEST_STEP))
     return _field(props.FloatProperty, name, description, default=default, **more)
 
 

@@ -34,6 +34,7 @@ class KilnRecipe(bpy.types.PropertyGroup):
     tolerance: number(
         "Tolerance (m)",
         "The error allowed. At zero it is 1% of the mesh's size, and a welded mesh is kept exact",
+        soft_max=1,
         **_FINE,
     )
     loose_parts: flag("Each Loose Part", "Fit each separate piece of the mesh by itself")
@@ -46,10 +47,12 @@ class KilnRecipe(bpy.types.PropertyGroup):
     planes: choice("Planes", "How many sides the k-DOP has", _PLANES, "18")
     best_axes: flag("Best Axes", "Follow the smallest box, in place of the object's axes")
     directions: text("Directions", "Your own, in place of the planes: 1 0 0; 0 1 0; 0 0 1; 1 1 0")
-    weld_distance: number("Weld (m)", "Join vertices nearer than this", 1e-4, **_FINE)
+    weld_distance: number(
+        "Weld (m)", "Join vertices nearer than this", 1e-4, soft_max=0.01, **_FINE
+    )
     drop_buried: flag("Drop Buried Faces", "Leave out faces that are inside closed pieces", True)
     two_sided: flag("Two-Sided", "Stop bodies that come from behind a face too", True)
-    thickness: number("Thickness (m)", "Half of it on each side of a face", **_FINE)
+    thickness: number("Thickness (m)", "Half of it on each side of a face", soft_max=1, **_FINE)
 
 
 class KilnSource(bpy.types.PropertyGroup):

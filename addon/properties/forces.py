@@ -84,6 +84,9 @@ FIELDS = {"shot_impulse": "impulse"}
 FORCE_TYPES = [(name, k.label, k.description, k.number) for name, k in FORCE_KINDS.items()]
 
 
+_EITHER_WAY: dict = {"soft_min": -1e5, "soft_max": 1e5}
+
+
 def _amount(name: str, description: str, default: float = 0.0, **more: Any) -> Any:
     return number(name, description, default, keyable=True, **more)
 
@@ -93,7 +96,7 @@ def _length(name: str, description: str, default: float) -> Any:
 
 
 def _arrow(name: str, description: str, z: float = 0.0, subtype: str = "XYZ") -> Any:
-    return vector(name, description, (0, 0, z), subtype=subtype, keyable=True)
+    return vector(name, description, (0, 0, z), subtype=subtype, keyable=True, **_EITHER_WAY)
 
 
 def _options(*rows: tuple[str, str]) -> list[tuple]:
@@ -112,11 +115,22 @@ _SPREADS = _options(
 class KilnFalloff(bpy.types.PropertyGroup):
     """In Blender units, or in degrees across a cone."""
 
-    power: _amount("Power", "How quickly it weakens", min=0.0)
-    start: _amount("Start", "It has its full strength up to here", min=0.0)
+    power: _amount("Power", "How quickly it weakens", min=0.0, soft_max=10)
+    start: _amount(
+        "Start",
+        "It has its full strength up to here. In Blender units, or degrees across a cone",
+        min=0.0,
+    )
     use_end: flag("Set End", "It stops somewhere")
-    end: _amount("End", "It does nothing past here", 10.0, min=0.0)
-    scale: number("Scale", "At a power of 1, it halves this far from the start", 1.0, min=0.0)
+    end: _amount(
+        "End",
+        "It does nothing past here. In Blender units, or degrees across a cone",
+        10.0,
+        min=0.0,
+    )
+    scale: number(
+        "Scale", "At a power of 1, it halves this many Blender units from the start", 1.0, min=0.0
+    )
 
 
 class KilnForce(bpy.types.PropertyGroup):
@@ -136,24 +150,41 @@ class KilnForce(bpy.types.PropertyGroup):
     turns: flag("Turn with Body", "Turn as the body does, like a rocket's engine", True)
     velocity: _arrow("Velocity", "Along its own axes", 1.0, "VELOCITY")
 
-    blast: _amount("Blast (N·s/m²)", "On a surface that faces it from 1 m away", 1000.0, step=1000)
+    blast: _amount(
+        "Blast (N·s/m²)",
+        "On a surface that faces it from 1 m away",
+        1000.0,
+        step=1000,
+        soft_min=-1e5,
+        soft_max=1e5,
+    )
     radius: _length("Radius", "It fades out over the last quarter of this", 10.0)
     blocked: flag("Blocked by Bodies", "Walls and bodies shelter what is behind them", True)
 
-    shot_impulse: _amount("Impulse (N·s)", "A pistol's is 3, a rifle's 8, and a shotgun's 14", 10.0)
+    shot_impulse: _amount(
+        "Impulse (N·s)",
+        "A pistol's is 3, a rifle's 8, and a shotgun's 14",
+        10.0,
+        soft_min=0,
+        soft_max=1000,
+    )
     range: _length("Range", "It hits nothing farther away", 1000.0)
 
-    drag: _amount("Drag", "0.47 for a ball, 1.05 for a cube, 1.2 for a plate", 1.0, min=0.0)
-    density: _amount("Density (kg/m³)", "Air is 1.2", 1.2, min=0.0)
+    drag: _amount(
+        "Drag", "0.47 for a ball, 1.05 for a cube, 1.2 for a plate", 1.0, min=0.0, soft_max=3
+    )
+    density: _amount("Density (kg/m³)", "Air is 1.2", 1.2, min=0.0, soft_max=1000)
     use_reach: flag("Set Reach", "Act only on bodies whose centers are near")
     reach: _length("Reach", "It does nothing farther away", 10.0)
 
-    strength: _amount("Strength", "In N, at 1 m; or in m/s² if it is per mass", 10.0)
+    strength: _amount(
+        "Strength", "In N, at 1 m; or in m/s² if it is per mass", 10.0, soft_min=-1e4, soft_max=1e4
+    )
     per_mass: flag("Per Mass", "Move light and heavy bodies alike, as gravity does", True)
     falloff: _amount("Falloff", "0 is the same everywhere, and 2 like gravity", min=0.0, max=10.0)
     core: _length("Core", "Within this, the pull fades to nothing", 0.1)
 
-    flow: _amount("Flow (N·s/m)", "Resists the bodies' speed")
+    flow: _amount("Flow (N·s/m)", "Resists the bodies' speed", soft_min=0, soft_max=1000)
     radial: flag("Radial", "Push away from the source, and not along Z", True)
     inverse_square: flag("Inverse Square", "Also weaken with the square of the distance")
     source: choice("Source", "What distances are measured from", _SOURCES, "POINT")

@@ -24,14 +24,15 @@ def _settings(turns: bool) -> dict[str, Any]:
     place: dict = {"subtype": "ANGLE" if turns else "DISTANCE", "keyable": True}
     rate: dict = {"subtype": "ANGLE" if turns else "NONE", "keyable": True}
     rate["unit"] = "ROTATION" if turns else "VELOCITY"
-    amount: dict = {"min": 0.0, "keyable": True}
+    amount: dict = {"min": 0.0, "soft_max": 1e6, "keyable": True}
+    few = amount | {"soft_max": 30.0}
     return {
         "friction": number(f"Friction ({unit})", "What it takes to move the joint", **amount),
         "use_spring": flag("Spring", "Pull the joint back to its rest"),
         "spring_mode": choice("Set By", "How the spring is given", SPRING_MODES, "FREQUENCY"),
-        "frequency": number("Frequency (Hz)", "Bounces in a second, undamped", 2.0, **amount),
+        "frequency": number("Frequency (Hz)", "Bounces in a second, undamped", 2.0, **few),
         "damping_ratio": number(
-            "Damping Ratio", "At 0 it bounces for ever, and at 1 not at all", 0.3, **amount
+            "Damping Ratio", "At 0 it bounces for ever, and at 1 not at all", 0.3, **few
         ),
         "stiffness": number("Stiffness", f"In {unit} for each {step} from rest", 1000.0, **amount),
         "damping": number("Damping", f"In {unit} for each {step}/s", 10.0, **amount),

@@ -35,5 +35,6 @@ class KilnGlue(bpy.types.PropertyGroup):
         min=1.0,
         precision=0,
         step=100,
+        soft_max=1e8,
     )
     anchored: flag("Anchored", "Glue it to the ground and the fixed bodies that it touches too")

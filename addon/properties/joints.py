@@ -86,11 +86,16 @@ class KilnJoint(_Ways, bpy.types.PropertyGroup):
 
     use_break_force: flag("Break by Force", "Break for good under too great a force")
     break_force: number(
-        "Breaking Force", "In N, as a mean over 1/60 s", 1000.0, min=0.0, keyable=True
+        "Breaking Force", "In N, as a mean over 1/60 s", 1000.0, min=0.0, keyable=True, soft_max=1e6
     )
     use_break_torque: flag("Break by Torque", "Break for good under too great a torque")
     break_torque: number(
-        "Breaking Torque", "In N·m, as a mean over 1/60 s", 1000.0, min=0.0, keyable=True
+        "Breaking Torque",
+        "In N·m, as a mean over 1/60 s",
+        1000.0,
+        min=0.0,
+        keyable=True,
+        soft_max=1e6,
     )
 
     use_swing_limit: flag("Limit Swing", "Keep a ball joint's axis inside a cone")
@@ -117,13 +122,15 @@ class KilnJoint(_Ways, bpy.types.PropertyGroup):
     pulley_a: pointer(bpy.types.Object, "First Wheel", "Where the rope from this end turns")
     pulley_b: pointer(bpy.types.Object, "Second Wheel", "Where the rope to the Body turns")
     pulley_ratio: number(
-        "Ratio", "How many times the rope runs to the Body", 1.0, min=0.0, keyable=True
+        "Ratio", "How many times the rope runs to the Body", 1.0, min=0.0, keyable=True, soft_max=10
     )
     ratio: number(
         "Ratio",
         "The Body's turns for each of the other's; meshing gears' is negative",
         -1.0,
         keyable=True,
+        soft_min=-100,
+        soft_max=100,
     )
     radius: number(
         "Radius",

@@ -36,9 +36,19 @@ class KilnMaterial(bpy.types.PropertyGroup):
     restitution_combine: choice("Combine Bounciness", _WHICH_WINS, _COMBINE_RULES, "AVERAGE")
     use_stiffness: flag("Soft", "Let bodies sink in, and push them back like a spring")
     stiffness: number(
-        "Stiffness (N/m)", "The force for each meter of sinking", 10000.0, min=0.0, keyable=True
+        "Stiffness (N/m)",
+        "The force for each meter of sinking",
+        10000.0,
+        min=0.0,
+        keyable=True,
+        soft_max=1e7,
     )
     damping: number(
-        "Damping (N·s/m)", "Takes the place of Bounciness", 100.0, min=0.0, keyable=True
+        "Damping (N·s/m)",
+        "Takes the place of Bounciness",
+        100.0,
+        min=0.0,
+        keyable=True,
+        soft_max=1e5,
     )
     surface: text("Surface", "An id by which a game picks sounds and effects")

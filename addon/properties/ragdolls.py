@@ -75,11 +75,12 @@ class KilnRagdoll(bpy.types.PropertyGroup):
         get=_total_mass,
         set=_share_out,
         override=set(),
+        soft_max=1e4,
     )
     hand_over: choice("Simulate", "When physics takes over from animation", HAND_OVERS, "START")
     frame: integer("Frame", "The last frame that the animation decides", 1)
     min_speed: number(
-        "Least Speed", "A slower hit does not count", 0.5, min=0.0, unit="VELOCITY", keyable=True
+        "Min Speed", "A slower hit does not count", 0.5, min=0.0, unit="VELOCITY", keyable=True
     )
     influence: number(
         "Influence",
@@ -98,7 +99,7 @@ class KilnRagdoll(bpy.types.PropertyGroup):
         keyable=True,
         **_SHARE,
     )
-    self_collision: flag("Self Collision", "Let its limbs collide with each other", True)
+    self_collision: flag("Self-Collision", "Let its limbs collide with each other", True)
     root_motion: flag(
         "Root Motion", "Move the root bone, or else the armature, along the ground with the hips"
     )

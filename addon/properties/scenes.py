@@ -27,10 +27,22 @@ class KilnLayer(bpy.types.PropertyGroup):
 class KilnScene(bpy.types.PropertyGroup):
     # Blender would scale these two by the scene's unit scale, so their labels hold the unit.
     gravity: vector(
-        "Gravity (m/s²)", "Along the world's axes", (0, 0, -9.81), subtype="XYZ", keyable=True
+        "Gravity (m/s²)",
+        "Along the world's axes",
+        (0, 0, -9.81),
+        subtype="XYZ",
+        keyable=True,
+        soft_min=-100,
+        soft_max=100,
     )
     tolerance: number(
-        "Tolerance (m)", "The overlap and joint gap allowed", 0.001, min=0.0, precision=5, step=0.01
+        "Tolerance (m)",
+        "The overlap and joint gap allowed",
+        0.001,
+        min=0.0,
+        precision=5,
+        step=0.01,
+        soft_max=0.1,
     )
     quality: choice("Quality", "How exact a bake is", QUALITIES, "NORMAL")
     sleep: flag("Sleep", "Skip bodies that have come to rest, which bakes faster", True)
@@ -45,6 +57,7 @@ class KilnScene(bpy.types.PropertyGroup):
         "The most that your engine takes: 129 always suit Unity, and 256 Godot. Zero is no limit",
         129,
         min=0,
+        soft_max=1000,
     )
 
     fracture: pointer(KilnFracture)  # for the next one

@@ -82,34 +82,48 @@ class KilnSoft(bpy.types.PropertyGroup):
     damping: _amount(
         "Damping", "The share of a sudden stress that soon fades", 0.4, max=0.9, subtype="FACTOR"
     )
-    air_drag: _amount("Air Drag", "Its drag coefficient, in wind and in still air", 1.0)
+    air_drag: _amount("Air Drag", "Its drag coefficient, in wind and in still air", 1.0, soft_max=3)
     turbulence: _amount("Turbulence", "Eddies, as a share of the wind's speed", 0.3, max=2.0)
     keeps_shape: flag("Keep Shape", "It rests as it is modeled, and not flat or straight", True)
 
-    area_density: _amount("Weight (kg/m²)", "A shirt is 0.15, and denim 0.45", 0.2)
-    stretch: _amount("Stretch (N/m)", "The pull on a meter's width that would double it", 5000)
-    compression: _amount("Compression (N/m)", "The same for a push. More gives larger folds", 20)
-    bend: _amount("Bend (mN·m)", "Its bending rigidity. Silk is 0.002, and leather 8", 0.02)
+    area_density: _amount("Weight (kg/m²)", "A shirt is 0.15, and denim 0.45", 0.2, soft_max=5)
+    stretch: _amount(
+        "Stretch (N/m)", "The pull on a meter's width that would double it", 5000, soft_max=1e5
+    )
+    compression: _amount(
+        "Compression (N/m)", "The same for a push. More gives larger folds", 20, soft_max=1e4
+    )
+    bend: _amount(
+        "Bend (mN·m)", "Its bending rigidity. Silk is 0.002, and leather 8", 0.02, soft_max=100
+    )
     use_strength: flag("Tears", "Let it tear")
-    strength: _amount("Strength (N/m)", "The pull on a meter's width that tears it", 500)
+    strength: _amount(
+        "Strength (N/m)", "The pull on a meter's width that tears it", 500, soft_max=1e5
+    )
 
-    stretch_modulus: _amount("Stretch (MPa)", "Young's modulus along it", 5000)
-    bend_modulus: _amount("Bend (MPa)", "Young's modulus as it bends. Fibers make it low", 0.5)
-    twist_modulus: _amount("Twist (MPa)", "Its shear modulus", 2)
-    segments: integer("Segments", "Of each curve. With 0, its own points are used", 48, min=0)
+    stretch_modulus: _amount("Stretch (MPa)", "Young's modulus along it", 5000, soft_max=2e5)
+    bend_modulus: _amount(
+        "Bend (MPa)", "Young's modulus as it bends. Fibers make it low", 0.5, soft_max=1000
+    )
+    twist_modulus: _amount("Twist (MPa)", "Its shear modulus", 2, soft_max=1000)
+    segments: integer(
+        "Segments", "Of each curve. With 0, its own points are used", 48, min=0, soft_max=256
+    )
     armature: pointer(bpy.types.Object, "Armature", "Whose bones it moves", poll=_is_armature)
     bone: text("First Bone", "The chain goes on from this to its end, or to where it forks")
 
-    youngs_modulus: _amount("Stiffness (kPa)", "Young's modulus. Jelly is 20, rubber 1,500", 100)
+    youngs_modulus: _amount(
+        "Stiffness (kPa)", "Young's modulus. Jelly is 20, rubber 1,500", 100, soft_max=1e4
+    )
     poissons_ratio: _amount("Poisson's Ratio", "Near 0.5, it keeps its volume", 0.4, max=0.49)
     use_yield_stress: flag("Dents", "Let it stay bent")
-    yield_stress: _amount("Yield Stress (kPa)", "Past this, dents last", 20)
+    yield_stress: _amount("Yield Stress (kPa)", "Past this, dents last", 20, soft_max=1e4)
     resolution: integer(
         "Resolution", "Cells along each side, were it a cube", 8, min=1, max=MAX_RESOLUTION
     )
 
-    mass: _amount("Mass (kg)", "Of all its vertices", 1.0)
-    stiffness: _amount("Stiffness (N/m)", "Of each spring", 1000)
+    mass: _amount("Mass (kg)", "Of all its vertices", 1.0, soft_max=1000)
+    stiffness: _amount("Stiffness (N/m)", "Of each spring", 1000, soft_max=1e5)
 
     bone_budget: integer("Bones", "The most that To Skeleton gives it", 24, min=1, max=256)
     bone_error: number("Error", default=-1.0)  # meters, of the last skeleton

@@ -76,8 +76,12 @@ class KilnVehicle(bpy.types.PropertyGroup):
     wheels: collection(KilnWheel, "Wheels")
     forward: choice("Forward", "Where the chassis's nose points", FORWARDS, "NEGATIVE_Y")
 
-    frequency: number("Frequency (Hz)", "Of its bounce: 1 is a limousine, 3 a racer", 1.5, min=0.01)
-    damping_ratio: number("Damping", "At 1, it settles without a bounce", 0.5, min=0.0, soft_max=1)
+    frequency: number(
+        "Frequency (Hz)", "Of its bounce: 1 is a limousine, 3 a racer", 1.5, min=0.01, soft_max=5
+    )
+    damping_ratio: number(
+        "Damping Ratio", "At 1, it settles without a bounce", 0.5, min=0.0, soft_max=1
+    )
     travel: number(
         "Travel", "Up and down, as a share of a wheel's radius", 0.5, min=0.0, soft_max=2
     )
@@ -91,9 +95,13 @@ class KilnVehicle(bpy.types.PropertyGroup):
         max=math.radians(80),
         subtype="ANGLE",
     )
-    acceleration: number("Engine (m/s²)", "At full throttle, if the tires grip", 7.0, min=0.0)
-    braking: number("Brakes (m/s²)", "At full brake, if the tires grip", 6.0, min=0.01)
-    max_speed: number("Fastest (m/s)", "The engine holds it to this", 30.0, min=0.01)
+    acceleration: number(
+        "Engine (m/s²)", "At full throttle, if the tires grip", 7.0, min=0.0, soft_max=20
+    )
+    braking: number("Brakes (m/s²)", "At full brake, if the tires grip", 6.0, min=0.01, soft_max=20)
+    max_speed: number(
+        "Max Speed (m/s)", "The engine holds it to this", 30.0, min=0.01, soft_max=100
+    )
 
     steering: number("Steering", "To the left; negative is right", subtype="ANGLE", keyable=True)
     throttle: number("Throttle", "Negative is reverse, and zero coasts", min=-1.0, **_SHARE)
@@ -105,17 +113,17 @@ class KilnVehicle(bpy.types.PropertyGroup):
         "Drive along this curve, as seen from above, in place of steering by keys",
         poll=lambda _, ob: ob.type == "CURVE",
     )
-    speed: number("Speed (m/s)", "Along the curve, where bends allow", 8.0, **_SPEED)
+    speed: number("Speed (m/s)", "Along the curve, where bends allow", 8.0, soft_max=100, **_SPEED)
     cornering: number(
-        "Bends (m/s²)", "It slows for bends and crests to keep to this", 4.0, min=0.01
+        "Bends (m/s²)", "It slows for bends and crests to keep to this", 4.0, min=0.01, soft_max=20
     )
 
 
 class KilnMover(bpy.types.PropertyGroup):
     enabled: flag("Character", "Walk this body toward its target, as a game moves a player")
     target: _target("It walks toward this object, whose height does not matter")
-    max_speed: number("Fastest (m/s)", "The fastest that it walks", 5.0, **_SPEED)
-    step_height: number("Step (m)", "The highest step that it climbs", 0.35, min=0.0)
+    max_speed: number("Max Speed (m/s)", "The fastest that it walks", 5.0, soft_max=100, **_SPEED)
+    step_height: number("Step (m)", "The highest step that it climbs", 0.35, min=0.0, soft_max=2)
     slope_limit: number(
         "Slope Limit",
         "The steepest slope that it climbs",
@@ -124,7 +132,9 @@ class KilnMover(bpy.types.PropertyGroup):
         max=math.radians(89),
         subtype="ANGLE",
     )
-    push_force: number("Push (N)", "The hardest that it pushes a prop", 500.0, **_SPEED)
+    push_force: number(
+        "Push (N)", "The hardest that it pushes a prop", 500.0, soft_max=1e4, **_SPEED
+    )
     turns: flag("Turn", "Face the way that it walks", True)
     forward: choice("Forward", "Where the character looks", FORWARDS, "NEGATIVE_Y")
 
@@ -134,7 +144,7 @@ class KilnCamera(bpy.types.PropertyGroup):
     target: _target("What must stay in sight")
     height: number("Height", "Of the point to see, above the target's origin", subtype="DISTANCE")
     aim: flag("Aim", "Look at that point, upright, in place of the camera's own rotation")
-    radius: number("Clearance (m)", "The room kept round the camera", 0.2, min=0.001)
+    radius: number("Clearance (m)", "The room kept round the camera", 0.2, min=0.001, soft_max=2)
     ease: number("Ease (s)", "How long it takes to go in or out", 0.5, min=0.0, max=60.0)
     mask: flags("Hidden By", "The layers that it keeps out of its view", (True,) * MAX_LAYERS)
 

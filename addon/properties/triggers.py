@@ -37,9 +37,11 @@ class KilnTrigger(bpy.types.PropertyGroup):
 class KilnRelease(bpy.types.PropertyGroup):
     on_hit: flag("Until Hit", "Keep still, or follow its animation, until something hits it")
     min_speed: number(
-        "Least Speed", "A slower hit does not count", min=0.0, unit="VELOCITY", keyable=True
+        "Min Speed", "A slower hit does not count", min=0.0, unit="VELOCITY", keyable=True
     )
-    min_impulse: number("Least Impulse (N·s)", "A weaker hit does not count", min=0.0, keyable=True)
+    min_impulse: number(
+        "Min Impulse (N·s)", "A weaker hit does not count", min=0.0, keyable=True, soft_max=1000
+    )
     trigger: trigger_pointer("Keep still, or follow its animation, until a body enters this")
     delay: delay_field()
     group: text("Group", "Waiting bodies with the same group are all freed with the first")

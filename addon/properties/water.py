@@ -20,10 +20,20 @@ class KilnWater(bpy.types.PropertyGroup):
     enabled: flag("Enabled", "Whether it acts on bodies", True, keyable=True)
     mask: mask_field("Acts On", "The layers of the bodies that it acts on")
     density: number(
-        "Density (kg/m³)", "Fresh water is 1,000, and the sea 1,025", 1000.0, min=0.0, keyable=True
+        "Density (kg/m³)",
+        "Fresh water is 1,000, and the sea 1,025",
+        1000.0,
+        min=0.0,
+        keyable=True,
+        soft_max=2e4,
     )
     drag: number(
-        "Drag", "Slows what moves through it, and settles what bobs", 1.0, min=0.0, keyable=True
+        "Drag",
+        "Slows what moves through it, and settles what bobs",
+        1.0,
+        min=0.0,
+        keyable=True,
+        soft_max=10,
     )
     current: vector("Current", "Along the world's axes", subtype="VELOCITY", keyable=True)
 

@@ -2,9 +2,11 @@
 
 from ..hooks import Hooks
 from . import (
+    adding,
     baking,
     bodies,
     changes,
+    checks,
     clips,
     colliders,
     destruction,
@@ -44,11 +46,14 @@ _OBJECT_PANELS = (
 )
 
 _PANELS = Hooks(
-    classes=[
+    classes=[  # the sidebar shows them in this order
+        *adding.MENUS,
+        adding.KILN_PT_add,
+        in_physics_tab(adding.KILN_PT_add, "Kiln Physics"),
         *baking.CLASSES,
-        *clips.CLASSES,
-        *sound.CLASSES,
         *take_events.CLASSES,
+        *sound.CLASSES,
+        *clips.CLASSES,
         *materials.CLASSES,
         *_OBJECT_PANELS,
         *map(in_physics_tab, _OBJECT_PANELS),
@@ -56,6 +61,7 @@ _PANELS = Hooks(
         *destruction.CLASSES,
         *tools.CLASSES,
         *world.CLASSES,
+        *checks.CLASSES,
         *exporting.CLASSES,
         *ragdolls.CLASSES,
         *gizmos.CLASSES,

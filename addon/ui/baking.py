@@ -14,7 +14,7 @@ from ..operators.baking import KILN_OT_bake
 from ..operators.base import counted
 from ..operators.takes import FAULTS, current_take, fault_of
 from . import hints, paths
-from .layout import Panel, labeled, length, paragraph, progress_bar
+from .layout import Folded, Panel, labeled, length, paragraph, progress_bar, section
 
 _MOST_NOTES = 6  # the Info editor has them all
 
@@ -24,6 +24,7 @@ class KILN_PT_bake(Panel, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         settings = context.scene.kiln
+        _bake_button(layout, context)
         _offers(layout, hints.of(context.scene))
         layout.prop(settings, "quality")
         if settings.quality == "CUSTOM":
@@ -32,24 +33,26 @@ class KILN_PT_bake(Panel, bpy.types.Panel):
         frames.prop(context.scene, "frame_start", text="")
         frames.prop(context.scene, "frame_end", text="")
 
-        row = layout.row(align=True)
-        row.scale_y = 1.5
-        if progress := jobs.progress_of(KILN_OT_bake):
-            stoppable_bar(row, *progress)
-            return
-        row.operator("kiln.bake", icon="PHYSICS")
-        if settings.takes:
-            row.operator("kiln.bake", text="", icon="ADD").new_take = True
-        toggle = row.row(align=True)
-        toggle.use_property_split, toggle.ui_units_x = False, 2.2
-        toggle.prop(context.window_manager, "kiln_live", toggle=True)
-        if progress := jobs.warm_up_progress():
-            progress_bar(layout.row(align=True), *progress)
-        elif live.state.bake:
-            text, share = live.state.bake.progress
-            layout.progress(text=text, factor=share, translate=False)
-        elif live.state.problem:
-            paragraph(layout, live.state.problem, "ERROR")
+
+def _bake_button(layout: UILayout, context: Context) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.5
+    if progress := jobs.progress_of(KILN_OT_bake):
+        stoppable_bar(row, *progress)
+        return
+    row.operator("kiln.bake", icon="PHYSICS")
+    if context.scene.kiln.takes:
+        row.operator("kiln.bake", text="", icon="ADD").new_take = True
+    toggle = row.row(align=True)
+    toggle.use_property_split, toggle.ui_units_x = False, 2.2
+    toggle.prop(context.window_manager, "kiln_live", toggle=True)
+    if progress := jobs.warm_up_progress():
+        progress_bar(layout.row(align=True), *progress)
+    elif live.state.bake:
+        text, share = live.state.bake.progress
+        layout.progress(text=text, factor=share, translate=False)
+    elif live.state.problem:
+        paragraph(layout, live.state.problem, "ERROR")
 
 
 def stoppable_bar(row: UILayout, text: str, share: float) -> None:
@@ -69,7 +72,7 @@ def _offers(layout: UILayout, found: hints.Hints) -> None:
         paragraph(box, "This scene has Blender's own rigid bodies.")
         box.operator("kiln.adopt", icon="RIGID_BODY")
     elif not found.has_bodies:
-        paragraph(layout.box(), "Select objects, and make them bodies below.")
+        paragraph(layout.box(), "Select objects, and press Dynamic above.")
     elif found.needs_ground:
         box = layout.box()
         paragraph(box, "Nothing is fixed, so there is nothing to land on.")
@@ -115,17 +118,23 @@ class KILN_PT_takes(Panel, bpy.types.Panel):
         row = layout.row()
         row.template_list("KILN_UL_takes", "", scene.kiln, "takes", scene, "kiln_take_row", rows=2)
         row.operator("kiln.remove_take", text="", icon="REMOVE")
-        row = layout.row(align=True)
-        comparing = bool(paths.drawn(scene))
-        row.operator("kiln.compare_takes", text="Paths", icon="IPO_BOUNCE", depress=comparing)
-        row.operator("kiln.push_to_nla", text="To NLA", icon="NLA_PUSHDOWN")
         if not scene.kiln.shown_take:
             layout.operator("kiln.show_take", icon="HIDE_OFF")
             return
         layout.operator("kiln.edit_setup", icon="LOOP_BACK")
         if take.stale:
             paragraph(layout, "The set-up has changed since this take. Bake again.", "ERROR")
-        column = layout.column()
+        title = counted(len(take.warnings), "warning")
+        if take.warnings and (body := section(layout, "warnings", title, "ERROR")):
+            _notes(body, [warning.text for warning in take.warnings])
+
+
+class KILN_PT_take_details(Folded, bpy.types.Panel):
+    bl_label = "Details"
+    bl_parent_id = "KILN_PT_takes"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        take, column = current_take(context.scene), layout.column()
         bodies = counted(take.body_count, "body", "bodies")
         labeled(column, "Simulated").label(text=f"{bodies} in {take.seconds:.2f} s")
         if take.resumed:
@@ -137,11 +146,10 @@ class KILN_PT_takes(Panel, bpy.types.Panel):
             if (fault := fault_of(take, kind)).body:
                 text = f"{length(fault.distance)}, frame {fault.frame}"
                 labeled(column, name).operator("kiln.jump_to_fault", text=text).kind = kind
-        if take.warnings:
-            header, body = layout.panel("kiln_warnings", default_closed=True)
-            header.label(text=counted(len(take.warnings), "warning"), icon="ERROR")
-            if body:
-                _notes(body, [warning.text for warning in take.warnings])
+        row = layout.row(align=True)
+        comparing = bool(paths.drawn(context.scene))
+        row.operator("kiln.compare_takes", text="Paths", icon="IPO_BOUNCE", depress=comparing)
+        row.operator("kiln.push_to_nla", text="To NLA", icon="NLA_PUSHDOWN")
 
 
 def _row(scene: bpy.types.Scene) -> int:
@@ -159,7 +167,7 @@ def _pick_row(scene: bpy.types.Scene, row: int) -> None:
         )
 
 
-CLASSES = (KILN_PT_bake, KILN_UL_takes, KILN_PT_takes)
+CLASSES = (KILN_PT_bake, KILN_UL_takes, KILN_PT_takes, KILN_PT_take_details)
 
 
 # A list needs an index. This one stores nothing, and is on the scene so that it has undo.

@@ -7,9 +7,9 @@ from bpy.types import Context, UILayout
 
 from ...physics_core.errors import KilnError
 from .. import api
-from ..properties.bodies import BODY_TYPES
-from ..properties.objects import BODILESS, role_of, take_on
-from ..read.cast import body_of
+from ..operators.base import some_selected
+from ..properties.objects import role_of, take_on
+from ..read.cast import body_of, can_be
 from . import shapes
 from .later import Later, after_any_edit
 from .layout import Folded, Panel, labeled, mass, optional, paragraph
@@ -37,20 +37,13 @@ class KILN_PT_body(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        is_rig = context.object and context.object.type == "ARMATURE"
-        return not is_rig and active_role(context) not in BODILESS
+        return active_role(context) in ("BODY", "PART")
 
-    def draw_header_preset(self, context: Context) -> None:
-        if active_role(context) != "NONE":
-            self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
+    def draw_header_preset(self, _: Context) -> None:
+        self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
 
     def fill(self, layout: UILayout, context: Context) -> None:
         ob, role = context.object, active_role(context)
-        if role == "NONE":
-            row = layout.row(align=True)
-            for identifier, name, *_ in BODY_TYPES:
-                row.operator("kiln.add_bodies", text=name).type = identifier
-            return
         if take_on(ob) and not context.scene.kiln.shown_take:
             paragraph(box := layout.box(), "It plays a take from another file or scene.")
             box.operator("kiln.edit_setup", icon="LOOP_BACK")
@@ -63,9 +56,10 @@ class KILN_PT_body(Panel, bpy.types.Panel):
         if role == "BODY":
             if problem := _problem.of(ob):
                 paragraph(layout.box(), problem, "ERROR")
-            column = layout.column(align=True)
-            column.operator("kiln.copy_settings", icon="DUPLICATE")
-            column.operator("kiln.add_parts", icon="LINKED")
+            if len(some_selected(context)) > 1:
+                column = layout.column(align=True)
+                column.operator("kiln.copy_settings", icon="DUPLICATE")
+                column.operator("kiln.add_parts", icon="LINKED")
 
 
 def _collider(layout: UILayout, ob: Any) -> None:
@@ -80,14 +74,11 @@ def _collider(layout: UILayout, ob: Any) -> None:
 
 
 class _OfBody(Folded):
+    """For a body that is dynamic, or keyed to become so."""
+
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) == "BODY"
-
-    def draw(self, context: Context) -> None:
-        # Greyed, not hidden: the type may be keyed to turn dynamic later.
-        self.layout.active = context.object.kiln.body.type == "DYNAMIC"
-        super().draw(context)
+        return active_role(context) == "BODY" and can_be(context.object, "DYNAMIC")
 
 
 class KILN_PT_body_material(Folded, bpy.types.Panel):

@@ -1,4 +1,4 @@
-"""The Bake panel's Clip, Keep, Variations and Game Clips."""
+"""The Bake panel's Clip, Keep Part and Variations."""
 
 import bpy
 from bpy.types import Context, UILayout
@@ -13,12 +13,6 @@ from .layout import Folded, labeled, optional, paragraph
 
 class _InBake(Folded):
     bl_parent_id = "KILN_PT_bake"
-
-
-class _WithTakes(_InBake):
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(context.scene.kiln.takes)
 
 
 class KILN_PT_clip(_InBake, bpy.types.Panel):
@@ -39,8 +33,9 @@ class KILN_PT_clip(_InBake, bpy.types.Panel):
                 column.prop(clip, name)
 
 
-class KILN_PT_keep(_WithTakes, bpy.types.Panel):
+class KILN_PT_keep(Folded, bpy.types.Panel):
     bl_label = "Keep Part"
+    bl_parent_id = "KILN_PT_takes"
 
     def draw_header_preset(self, context: Context) -> None:
         if context.scene.kiln.clip.kept_take:
@@ -99,14 +94,4 @@ class KILN_PT_variations(_InBake, bpy.types.Panel):
             layout.operator("kiln.bake_variations", icon="MOD_NOISE")
 
 
-class KILN_PT_game_clips(_WithTakes, bpy.types.Panel):
-    bl_label = "Game Clips"
-
-    def fill(self, layout: UILayout, _: Context) -> None:
-        row = layout.row(align=True)
-        row.operator("kiln.to_skeleton", icon="ARMATURE_DATA")
-        row.operator("kiln.to_skeleton", text="", icon="EXPORT").save = True
-        layout.operator("kiln.to_texture", text="To Texture…", icon="TEXTURE")
-
-
-CLASSES = (KILN_PT_clip, KILN_PT_keep, KILN_PT_variations, KILN_PT_game_clips)
+CLASSES = (KILN_PT_clip, KILN_PT_keep, KILN_PT_variations)

@@ -1,4 +1,4 @@
-"""The panels that generate colliders, say how well they fit, and list what is wrong."""
+"""The panel that generates colliders, and says how well they fit."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from .. import api, read
-from ..operators import checks, jobs
+from ..operators import jobs
 from ..operators.base import counted, some_selected
 from ..operators.colliders import (
     KILN_OT_fit,
@@ -17,7 +17,7 @@ from ..operators.colliders import (
 )
 from ..properties.objects import role_of
 from . import fit_status
-from .layout import Folded, Panel, labeled, length, paragraph, progress_bar
+from .layout import Folded, labeled, length, paragraph, progress_bar
 
 _SETTINGS = {
     "AUTO": ("tolerance", "max_parts", "loose_parts"),
@@ -26,10 +26,9 @@ _SETTINGS = {
     "PARTS": ("tolerance", "max_parts", "loose_parts"),
     "MESH": ("tolerance", "weld_distance", "thickness", "two_sided", "drop_buried"),
 }
-_MOST_FINDINGS = 30
 
 
-class KILN_PT_colliders(Panel, bpy.types.Panel):
+class KILN_PT_colliders(Folded, bpy.types.Panel):
     bl_label = "Colliders"
 
     def fill(self, layout: UILayout, context: Context) -> None:
@@ -45,8 +44,8 @@ class KILN_PT_colliders(Panel, bpy.types.Panel):
             row.operator("kiln.fit", text="Fit Selected Faces", icon="FACESEL")
         else:
             row.operator("kiln.fit", icon="MESH_ICOSPHERE")
-            if len(some_selected(context)) > 1:
-                row.operator("kiln.fit", text="Fit as One").merge = True
+            if len(some_selected(context)) > 1:  # rare and slow, so it gets less room
+                layout.operator("kiln.fit", text="Fit as One").merge = True
 
         owner = shown_owner(context)
         if owner and read.fits.fits_of(owner):
@@ -111,28 +110,4 @@ def _fit(box: UILayout, each: Any, status: fit_status.Status | None) -> None:
         paragraph(box, f"Not within the tolerance{why}", "ERROR")
 
 
-class KILN_PT_checks(Folded, bpy.types.Panel):
-    bl_label = "Checks"
-
-    def fill(self, layout: UILayout, context: Context) -> None:
-        layout.prop(context.scene.kiln, "max_hull_vertices")
-        if progress := jobs.progress_of(checks.KILN_OT_fix_finding):
-            progress_bar(layout.row(align=True), *progress)
-        else:
-            layout.operator("kiln.check", icon="CHECKMARK")
-        findings = checks.found.get(context.scene.session_uid)
-        if findings == []:
-            layout.label(text="No problems at the last check", icon="INFO")
-        for index, finding in enumerate((findings or [])[:_MOST_FINDINGS]):
-            box = layout.box()
-            paragraph(box, finding.message, "CANCEL" if finding.severity == "ERROR" else "ERROR")
-            row = box.row(align=True)
-            if finding.object:
-                row.operator("kiln.show_finding", icon="RESTRICT_SELECT_OFF").index = index
-            if finding.fix:
-                row.operator("kiln.fix_finding", text=finding.fix).index = index
-        if findings and len(findings) > _MOST_FINDINGS:
-            layout.label(text=f"and {len(findings) - _MOST_FINDINGS:,} more")
-
-
-CLASSES = (KILN_PT_colliders, KILN_PT_checks)
+CLASSES = (KILN_PT_colliders,)

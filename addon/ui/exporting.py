@@ -15,7 +15,9 @@ def _settings(layout: UILayout, collection: Collection, name: str) -> None:
     for setting in "target", "scope", "use_takes", "filepath":
         layout.prop(collection.kiln, setting)
     text = "Export" if collection.kiln.filepath else "Export..."
-    layout.operator("kiln.export", text=text, icon="EXPORT").collection = name
+    row = layout.row()
+    row.scale_y = 1.3
+    row.operator("kiln.export", text=text, icon="EXPORT").collection = name
 
 
 def _losses(layout: UILayout) -> None:
@@ -38,8 +40,11 @@ class KILN_PT_export(Folded, bpy.types.Panel):
                 )
                 button.collection = each.name
             column.operator("kiln.export_all")
-        layout.operator("kiln.import_file", text="Import...", icon="IMPORT")
         _losses(layout)
+        row = layout.row(align=True)
+        row.operator("kiln.to_skeleton", text="To Skeleton...").save = True
+        row.operator("kiln.to_texture", text="To Texture...")
+        layout.operator("kiln.import_file", text="Import...", icon="IMPORT")
 
 
 class KILN_PT_collection_export(Folded, bpy.types.Panel):

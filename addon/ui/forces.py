@@ -1,12 +1,12 @@
-"""The panels of forces, triggers and waiting bodies, and the buttons that add the first two."""
+"""The panels of forces, triggers and waiting bodies."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import bpy
 from bpy.types import Context, UILayout
 
 from ...physics_core.model.forces import BodyForce
-from .. import api, read
+from .. import read
 from ..properties.forces import FORCE_KINDS
 from .bodies import active_role, layer_toggles
 from .layout import Folded, Panel, labeled, optional, paragraph
@@ -19,38 +19,37 @@ def _settings(context: Context) -> Any:
     return group and getattr(context.object.kiln, group)
 
 
-class KILN_PT_force(Panel, bpy.types.Panel):
-    bl_label = "Force or Trigger"
+class _OfRole(Panel):
+    role: ClassVar[str]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) not in ("JOINT", "WATER")
+        return active_role(context) == cls.role
 
     def draw_header(self, context: Context) -> None:
-        if settings := _settings(context):
-            self.layout.prop(settings, "enabled", text="")
+        self.layout.prop(_settings(context), "enabled", text="")
 
-    def draw_header_preset(self, context: Context) -> None:
-        if _settings(context):
-            self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
+    def draw_header_preset(self, _: Context) -> None:
+        self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
+
+
+class KILN_PT_force(_OfRole, bpy.types.Panel):
+    bl_label, role = "Force", "FORCE"
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        ob, role = context.object, active_role(context)
-        if role == "FORCE":
-            _force(layout, ob)
-        elif role == "TRIGGER":
-            layout.prop(ob.kiln.trigger, "shape")
-            if ob.kiln.trigger.shape in ("CAPSULE", "CYLINDER"):
-                layout.row().prop(ob.kiln.trigger, "axis", expand=True)
-            _carrier(layout, ob, "Rides On")
-        else:
-            if ob and api.field_adoption.is_adoptable(ob):
-                layout.operator("kiln.adopt_field", icon="FORCE_FORCE")
-            grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
-            for name, kind in FORCE_KINDS.items():
-                grid.operator("kiln.add_force", text=kind.label).type = name
-            grid.operator("kiln.add_trigger", text="Trigger", icon="CUBE")
-            grid.operator("kiln.add_water", text="Water", icon="MOD_OCEAN")
+        _force(layout, context.object)
+
+
+class KILN_PT_trigger(_OfRole, bpy.types.Panel):
+    bl_label, role = "Trigger", "TRIGGER"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        trigger = context.object.kiln.trigger
+        layout.prop(trigger, "shape")
+        if trigger.shape in ("CAPSULE", "CYLINDER"):
+            layout.row().prop(trigger, "axis", expand=True)
+        _carrier(layout, context.object, "Rides On")
+        layer_toggles(layout, trigger)
 
 
 def _carrier(layout: UILayout, ob: Any, label: str) -> None:
@@ -97,9 +96,8 @@ class KILN_PT_force_layers(Folded, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        if active_role(context) == "FORCE":
-            return not issubclass(FORCE_KINDS[context.object.kiln.force.type].record, BodyForce)
-        return active_role(context) == "TRIGGER"
+        is_force = active_role(context) == "FORCE"
+        return is_force and not issubclass(FORCE_KINDS[_settings(context).type].record, BodyForce)
 
     def fill(self, layout: UILayout, context: Context) -> None:
         layer_toggles(layout, _settings(context))
@@ -107,7 +105,7 @@ class KILN_PT_force_layers(Folded, bpy.types.Panel):
 
 class KILN_PT_body_waiting(Folded, bpy.types.Panel):
     bl_label = "Wait"
-    bl_parent_id = "KILN_PT_body"
+    bl_parent_id = "KILN_PT_body_start"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -115,7 +113,6 @@ class KILN_PT_body_waiting(Folded, bpy.types.Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         release = context.object.kiln.release
-        layout.active = context.object.kiln.body.type == "DYNAMIC"
         layout.prop(release, "on_hit")
         if release.on_hit:
             column = layout.column(align=True)
@@ -126,4 +123,4 @@ class KILN_PT_body_waiting(Folded, bpy.types.Panel):
             layout.prop(release, "group")
 
 
-PANELS = (KILN_PT_body_waiting, KILN_PT_force, KILN_PT_force_layers)
+PANELS = (KILN_PT_body_waiting, KILN_PT_force, KILN_PT_force_layers, KILN_PT_trigger)

@@ -1,4 +1,4 @@
-"""The panels of a joint, and the buttons that add one."""
+"""The panels of a joint."""
 
 from typing import Any
 
@@ -6,7 +6,8 @@ import bpy
 from bpy.types import Context, UILayout
 
 from .. import read
-from ..properties.joints import JOINT_TYPES, TIED, TWO_ENDED
+from ..operators.base import some_selected
+from ..properties.joints import TIED, TWO_ENDED
 from .bodies import active_role
 from .joint_settings import draw_settings
 from .joint_swing import draw_slider
@@ -18,23 +19,15 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return active_role(context) not in ("FORCE", "TRIGGER", "WATER", "SOFT")
+        return active_role(context) == "JOINT"
 
     def draw_header(self, context: Context) -> None:
-        if active_role(context) == "JOINT":
-            self.layout.prop(context.object.kiln.joint, "enabled", text="")
+        self.layout.prop(context.object.kiln.joint, "enabled", text="")
 
-    def draw_header_preset(self, context: Context) -> None:
-        if active_role(context) == "JOINT":
-            self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
+    def draw_header_preset(self, _: Context) -> None:
+        self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        if active_role(context) != "JOINT":
-            grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
-            for identifier, name, *_ in JOINT_TYPES:
-                grid.operator("kiln.add_joint", text=name).type = identifier
-            grid.operator("kiln.add_chain", text="Chain", icon="LINKED")
-            return
         joint = context.object.kiln.joint
         layout.active = read.joints.is_used(context.object)
         layout.prop(joint, "type")
@@ -47,7 +40,8 @@ class KILN_PT_joint(Panel, bpy.types.Panel):
             layout.prop(joint, "grab")
         draw_slider(layout, context)
         draw_settings(layout, joint)
-        layout.operator("kiln.copy_settings", icon="DUPLICATE")
+        if len(some_selected(context)) > 1:
+            layout.operator("kiln.copy_settings", icon="DUPLICATE")
 
 
 def _ends(layout: UILayout, joint: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import bpy
 from bpy.types import Context, UILayout
 
-_LETTER_WIDTH = 5.9  # pixels, on average, at a UI scale of 1
+_LETTER_WIDTH = 6.1  # pixels, on average, at a UI scale of 1
 _MARGINS = 85  # the tabs, a box and an icon
 
 
@@ -31,7 +31,7 @@ class Folded(Panel):
     bl_options: ClassVar = {"DEFAULT_CLOSED"}
 
 
-def in_physics_tab(panel: type) -> type:
+def in_physics_tab(panel: type, label: str = "") -> type:
     """The same panel for the Properties editor, beside Blender's own physics."""
     members = {name: value for name, value in vars(panel).items() if not name.startswith("__")}
     members |= {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW"}
@@ -39,8 +39,15 @@ def in_physics_tab(panel: type) -> type:
     if "bl_parent_id" in members:
         members["bl_parent_id"] += "_properties"
     else:
-        members["bl_label"] = f"Kiln {members['bl_label']}"
+        members["bl_label"] = label or f"Kiln {members['bl_label']}"
     return type(f"{panel.__name__}_properties", panel.__bases__, members)
+
+
+def section(layout: UILayout, key: str, label: str, icon: str = "NONE") -> UILayout | None:
+    """The inside of a folded section, if it is open."""
+    header, body = layout.panel(f"kiln_{key}", default_closed=True)
+    header.label(text=label, icon=icon)
+    return body
 
 
 def paragraph(layout: UILayout, text: str, icon: str = "INFO") -> None:

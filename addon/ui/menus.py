@@ -15,21 +15,17 @@ class KILN_MT_object(bpy.types.Menu):
         layout = self.layout
         layout.operator_context = "INVOKE_REGION_WIN"
         layout.operator_menu_enum("kiln.add_bodies", "type")
-        layout.operator_menu_enum("kiln.add_joint", "type")
-        layout.operator("kiln.add_chain")
-        layout.operator_menu_enum("kiln.add_softs", "type")
-        layout.operator_menu_enum("kiln.add_force", "type")
-        layout.operator("kiln.add_trigger")
-        layout.operator("kiln.add_water")
-        layout.menu("KILN_MT_ragdoll")
         layout.operator("kiln.add_parts")
-        layout.operator("kiln.add_ground")
+        for menu in "joint", "force", "more":
+            layout.menu(f"KILN_MT_add_{menu}")
         layout.separator()
         for tool in "settle", "throw", "add_vehicle", "add_mover", "add_camera_collision":
             layout.operator(f"kiln.{tool}")
         layout.separator()
         layout.operator("kiln.fit")
         layout.operator("kiln.refit")
+        layout.operator("kiln.fracture")
+        layout.operator("kiln.glue")
         layout.operator("kiln.check")
         layout.separator()
         layout.menu("KILN_MT_presets")
@@ -39,6 +35,9 @@ class KILN_MT_object(bpy.types.Menu):
         layout.operator("kiln.adopt")
         layout.operator("kiln.bake")
         layout.operator("kiln.edit_setup")
+        layout.separator()
+        for output in "make_sound", "to_skeleton", "to_texture", "export":
+            layout.operator(f"kiln.{output}")
 
 
 def _object_menu(menu: Any, _: Context) -> None:

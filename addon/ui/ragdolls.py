@@ -21,7 +21,7 @@ class KILN_PT_ragdoll(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return read.rigs.armature_of(context.object) is not None
+        return active_ragdoll(context) is not None or context.mode == "POSE"
 
     def draw_header_preset(self, context: Context) -> None:
         if active_ragdoll(context):
@@ -32,29 +32,19 @@ class KILN_PT_ragdoll(Panel, bpy.types.Panel):
             column = layout.column(align=True)
             column.operator("kiln.add_ragdoll", icon="ARMATURE_DATA")
             column.operator("kiln.swing_bones", icon="BONE_DATA")
-            column.operator("kiln.load_profile", icon="FILEBROWSER")
+            column.operator("kiln.add_bone_rope", icon="CURVE_PATH")
             return
-        from ...physics_core.fitting.ragdolls.generating import NEAR  # slow to import
-
         ragdoll = armature.kiln.ragdoll
         row = labeled(layout, "Humanoid" if ragdoll.humanoid else "Creature")
         row.label(text=counted(len(limbs_of(armature)), "limb"))
         row.menu("KILN_MT_ragdoll", text="", icon="DOWNARROW_HLT")
-        row = layout.row()
-        figure = f"Shapes cover {ragdoll.covered:.0%} of the skin to within {NEAR:.0%} of its size"
-        paragraph(row, f"{figure}, and 90% to within {ragdoll.error:.1%}", "MOD_SKIN")
-        row.operator("kiln.measure_ragdoll", text="", icon="FILE_REFRESH", emboss=False)
-        layout.prop(ragdoll, "mass")
         layout.prop(ragdoll, "hand_over")
         if ragdoll.hand_over != "START":
             layout.prop(ragdoll, "frame" if ragdoll.hand_over == "FRAME" else "min_speed")
         column = layout.column(align=True)
         for name in "influence", "strength", "stiffness":
             column.prop(ragdoll, name)
-        column = layout.column(align=True)
-        column.prop(ragdoll, "self_collision")
-        column.prop(ragdoll, "root_motion")
-        material_picker(layout, armature.kiln.collider)
+        layout.prop(ragdoll, "root_motion")
 
 
 class KILN_MT_ragdoll(bpy.types.Menu):
@@ -77,6 +67,23 @@ class _OfRagdoll(Folded):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return active_ragdoll(context) is not None
+
+
+class KILN_PT_ragdoll_shapes(_OfRagdoll, bpy.types.Panel):
+    bl_label = "Shapes and Mass"
+    bl_parent_id = "KILN_PT_ragdoll"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        from ...physics_core.fitting.ragdolls.generating import NEAR  # slow to import
+
+        settings = active_ragdoll(context).kiln
+        ragdoll = settings.ragdoll
+        layout.prop(ragdoll, "mass")
+        material_picker(layout, settings.collider)
+        layout.prop(ragdoll, "self_collision")
+        figure = f"Shapes cover {ragdoll.covered:.0%} of the skin to within {NEAR:.0%} of its size"
+        paragraph(layout, f"{figure}, and 90% to within {ragdoll.error:.1%}", "MOD_SKIN")
+        layout.operator("kiln.measure_ragdoll", icon="FILE_REFRESH")
 
 
 class KILN_PT_ragdoll_layers(_OfRagdoll, bpy.types.Panel):
@@ -190,6 +197,7 @@ class KILN_PT_limb_shapes(_OfLimb, Folded, bpy.types.Panel):
 
 PANELS = (
     KILN_PT_ragdoll,
+    KILN_PT_ragdoll_shapes,
     KILN_PT_ragdoll_motion,
     KILN_PT_ragdoll_layers,
     KILN_PT_limb,

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
-from ..properties.softs import KINDS, PRESETS, SOFT_TYPES, SWITCHED, is_chain
+from ..properties.softs import KINDS, PRESETS, SWITCHED, is_chain
 from .bodies import active_role, draw_layers
 from .layout import Folded, Panel, labeled, length, optional, paragraph
 from .materials import material_picker
@@ -19,25 +19,13 @@ class KILN_PT_soft(Panel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        ob, role = context.object, active_role(context)
-        free = role == "NONE" and ob and ob.type in ("MESH", "CURVE", "CURVES")
-        return bool(free or role == "SOFT" or context.mode == "POSE")
+        return active_role(context) == "SOFT"
 
-    def draw_header_preset(self, context: Context) -> None:
-        if active_role(context) == "SOFT":
-            self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
+    def draw_header_preset(self, _: Context) -> None:
+        self.layout.operator("kiln.remove_physics", text="", icon="X", emboss=False)
 
     def fill(self, layout: UILayout, context: Context) -> None:
         ob = context.object
-        if ob.type == "ARMATURE":
-            layout.operator("kiln.add_bone_rope", icon="BONE_DATA")
-            return
-        if active_role(context) != "SOFT":
-            row = layout.row(align=True)
-            for identifier, name, *_ in SOFT_TYPES:
-                if (identifier == "ROPE") != (ob.type == "MESH"):
-                    row.operator("kiln.add_softs", text=name).type = identifier
-            return
         soft = ob.kiln.soft
         if ob.type == "MESH":
             layout.prop(soft, "type")
@@ -116,7 +104,7 @@ class KILN_PT_soft_layers(_OfSoft, Folded, bpy.types.Panel):
         draw_layers(layout, context.object.kiln.body)
 
 
-class KILN_PT_soft_game(Panel, bpy.types.Panel):
+class KILN_PT_soft_game(Folded, bpy.types.Panel):
     bl_label = "For a Game"
     bl_parent_id = "KILN_PT_soft"
 

@@ -16,6 +16,7 @@ class KILN_PT_world(Folded, bpy.types.Panel):
         if settings.use_ground:
             layout.prop(settings, "ground_material")
         layout.prop(settings, "sleep")
+        labeled(layout, "Overlay").prop(context.window_manager, "kiln_overlay", text="")
 
 
 class KILN_PT_world_layers(Folded, bpy.types.Panel):
@@ -31,11 +32,4 @@ class KILN_PT_world_layers(Folded, bpy.types.Panel):
         layout.operator("kiln.add_layer", icon="ADD")
 
 
-class KILN_PT_display(Folded, bpy.types.Panel):
-    bl_label = "Viewport Display"
-
-    def fill(self, layout: UILayout, context: Context) -> None:
-        labeled(layout, "Shapes, Joints").prop(context.window_manager, "kiln_overlay", text="")
-
-
-CLASSES = (KILN_PT_world, KILN_PT_world_layers, KILN_PT_display)
+CLASSES = (KILN_PT_world, KILN_PT_world_layers)
