@@ -29,7 +29,7 @@ def build() -> None:
         ob.vertex_groups.new(name="Pin").add(hoist, 1.0, "REPLACE")
         ob.modifiers.new("Smooth", "SUBSURF").render_levels = 1
         api.add_softs([ob], "CLOTH")
-        api.apply_soft_preset([ob], preset)
+        api.use_soft_preset([ob], preset)
 
     api.add_force("WIND", location=(-1.5, 0, 2.5))
     clip = bpy.context.scene.kiln.clip

@@ -30,6 +30,6 @@ def build() -> None:
     ):
         ob = place(rounded_box(name, name == "Jelly"), (x, 0, height), color)
         api.add_softs([ob], "BODY")
-        api.apply_soft_preset([ob], name)
+        api.use_soft_preset([ob], name)
         weight = place(ball(f"{name} Ball", 0.08), (x + 0.02, -0.05, 1.3), STEEL)
         make([weight], "DYNAMIC", "SPHERE", "steel" if name == "Clay" else "stone")
