@@ -1,5 +1,6 @@
 """Everything that touches Blender. Enabling it loads only settings, buttons and panels."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -12,8 +13,14 @@ def _hooks() -> list[Any]:
 
 
 def register() -> None:
-    for hooks in _hooks():
-        hooks.register()
+    collecting = gc.isenabled()
+    gc.disable()  # importing makes no garbage, and looking for it would take a fifth of the time
+    try:
+        for hooks in _hooks():
+            hooks.register()
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def unregister() -> None:
