@@ -14,9 +14,12 @@ import traceback
 from collections import Counter
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import bpy
 import kiln
+import numpy as np
+from kiln.physics_core.model.values import samples
 
 BODIES = 10_000
 ENABLING = """
@@ -225,6 +228,23 @@ def redraws():
     select(made, made[5050])
     yield from measure("All selected, still")
     yield from measure("All selected, playing", play)
+
+    from kiln.addon.ui import preview
+
+    select([], None)
+    model = api.read_model()
+    bake = SimpleNamespace(model=model, latest=None)  # a real one would share the cores
+    positions, rotations = (
+        np.array([samples(getattr(body, name))[0] for body in model.bodies])
+        for name in ("position", "rotation")
+    )
+
+    def glimpse():
+        bake.latest = SimpleNamespace(frame=1, positions=positions, rotations=rotations)
+
+    glimpse()
+    preview.running_bake = lambda: bake
+    yield from measure("A bake's preview", glimpse)
 
 
 def run(script):

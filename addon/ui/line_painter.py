@@ -1,11 +1,11 @@
 """Puts a Drawing on the screen, each line also faintly where it is hidden."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import gpu
 import numpy as np
 
+from . import posing
 from .strokes import Drawing
 from .viewport import batch_of, line_shader, over_surfaces
 
@@ -29,7 +29,6 @@ STYLES = {
     "STOP": Style((1.0, 0.15, 0.15), 3.0, 1.0, 0.6),
     "JOINT": Style((1.0, 0.9, 0.2), 2.0, 1.0, 0.6),
 }
-_POSES_ACROSS = 256  # in the texture, where each takes four pixels
 
 
 class LinePainter:
@@ -51,19 +50,14 @@ class LinePainter:
             return
         while self._packed:
             style, ends = self._packed.popitem()
-            self._batches[style] = batch_of(_posing_shader(), "LINES", point=ends)
-        poses = self._drawing.poses()
-        height = -(-len(poses) // _POSES_ACROSS)
-        pixels = np.zeros(height * _POSES_ACROSS * 16, np.float32)
-        pixels[: poses.size] = poses.ravel()
-        data = gpu.types.Buffer("FLOAT", len(pixels), pixels)
-        self._poses = gpu.types.GPUTexture((4 * _POSES_ACROSS, height), format="RGBA32F", data=data)
+            self._batches[style] = batch_of(posing.shader(False), "LINES", point=ends)
+        self._poses = posing.texture_of(self._drawing.poses())
 
     def paint(self) -> None:
         with over_surfaces():
             for name, batch in self._batches.items():
                 style = STYLES[name]
-                shader = line_shader(style.width) if self._is_small else self._posed_shader()
+                shader = line_shader(style.width) if self._is_small else posing.bound(self._poses)
                 for test, opacity in (
                     ("GREATER", style.hidden_opacity),
                     ("LESS_EQUAL", style.opacity),
@@ -71,34 +65,3 @@ class LinePainter:
                     gpu.state.depth_test_set(test)
                     shader.uniform_float("color", (*style.color, opacity))
                     batch.draw(shader)
-
-    def _posed_shader(self) -> Any:
-        shader = _posing_shader()
-        shader.bind()
-        view = gpu.matrix.get_projection_matrix() @ gpu.matrix.get_model_view_matrix()
-        shader.uniform_float("to_screen", view)
-        shader.uniform_sampler("poses", self._poses)
-        return shader
-
-
-@cache
-def _posing_shader() -> Any:
-    info = gpu.types.GPUShaderCreateInfo()
-    info.push_constant("MAT4", "to_screen")
-    info.push_constant("VEC4", "color")
-    info.sampler(0, "FLOAT_2D", "poses")
-    info.vertex_in(0, "VEC4", "point")
-    info.fragment_out(0, "VEC4", "pixel")
-    info.vertex_source(f"""
-        void main() {{
-            int row = int(point.w + 0.5);
-            ivec2 at = ivec2(row % {_POSES_ACROSS} * 4, row / {_POSES_ACROSS});
-            vec4 place = texelFetch(poses, at, 0) * point.x
-                + texelFetch(poses, at + ivec2(1, 0), 0) * point.y
-                + texelFetch(poses, at + ivec2(2, 0), 0) * point.z
-                + texelFetch(poses, at + ivec2(3, 0), 0);
-            gl_Position = to_screen * vec4(place.xyz, 1.0);
-        }}""")
-    # The viewport's buffer is linear, and Blender's own shaders take colors as sRGB.
-    info.fragment_source("void main() { pixel = vec4(pow(color.rgb, vec3(2.2)), color.a); }")
-    return gpu.shader.create_from_info(info)

@@ -17,15 +17,16 @@ from ..hooks import Hooks
 from ..operators import jobs, live
 from ..operators.baking import KILN_OT_bake
 from ..read.transforms import unit_scale
+from . import posing
 from .line_painter import STYLES
-from .viewport import LIGHT, Uploaded, batch_of, caption, over_surfaces
+from .viewport import Uploaded, batch_of, caption, over_surfaces
 
 MOST_TRIANGLES = 150_000  # past this, the most intricate shapes are drawn as their bounds
 _SIDES = 12  # of round shapes
 
 
 class Solids:
-    """The triangles of a Model's moving bodies, which need no GPU to be posed."""
+    """The triangles of a Model's moving bodies, by their style, each with its body's row."""
 
     def __init__(self, model: Model) -> None:
         from ...physics_core.model.surfaces import surface  # slow to import
@@ -45,21 +46,23 @@ class Solids:
                 vertices = vertices.min(axis=0) + (cube + 0.5) * np.ptp(vertices, axis=0)
             corners.append(np.tile(vertices[triangles], (len(users[shape]), 1, 1)))
             bodies.append(np.repeat(users[shape], len(triangles)))
-        self._corners, self._bodies = np.vstack(corners).astype(np.float32), np.concatenate(bodies)
-        edges = np.diff(self._corners, axis=1)
-        normals = np.cross(edges[:, 0], edges[:, 1])
-        self._normals = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-30)
-        styles = [STYLES["DYNAMIC" if body.ever_dynamic else "ANIMATED"] for body in model.bodies]
-        self._colors = np.array([style.color for style in styles], np.float32)[self._bodies]
+        points, rows = np.vstack(corners), np.concatenate(bodies)
+        normals = np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])
+        points = np.dstack([points, rows[:, None].repeat(3, axis=1)])
+        dynamic = np.array([body.ever_dynamic for body in model.bodies], bool)[rows]
+        self.triangles = {
+            style: (points[chosen], normals[chosen].repeat(3, axis=0))
+            for style, chosen in (("DYNAMIC", dynamic), ("ANIMATED", ~dynamic))
+            if chosen.any()
+        }
 
-    def posed(self, positions: np.ndarray, rotations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each corner's place in meters, and its color."""
-        turns = quaternions.to_matrix(rotations).astype(np.float32)
-        places = self._corners @ turns.swapaxes(1, 2)[self._bodies]
-        places += positions.astype(np.float32)[self._bodies, None]
-        lit = (self._normals * (LIGHT @ turns)[self._bodies]).sum(axis=1, keepdims=True)
-        colors = np.c_[self._colors * (0.55 + 0.4 * lit), np.ones_like(lit)]
-        return places.reshape(-1, 3), colors.repeat(3, axis=0)
+
+def poses_of(latest: Any, unit: float) -> np.ndarray:
+    """From each body's meters to the world, column by column."""
+    poses = np.zeros((len(latest.positions), 4, 4), np.float32)
+    poses[:, :3, :3] = quaternions.to_matrix(latest.rotations).swapaxes(1, 2)
+    poses[:, 3, :3] = latest.positions
+    return poses / unit
 
 
 def running_bake() -> "api.Bake | None":
@@ -67,23 +70,28 @@ def running_bake() -> "api.Bake | None":
     return bake if bake and not bake.done else None
 
 
-def _batch(solids: Solids, latest: Any) -> Any:
-    places, colors = solids.posed(latest.positions, latest.rotations)
-    shader, places = gpu.shader.from_builtin("FLAT_COLOR"), places / unit_scale(bpy.context.scene)
-    return batch_of(shader, "TRIS", pos=places, color=colors) if len(places) else None
+def _upload(model: Model) -> dict[str, Any]:
+    return {
+        style: batch_of(posing.shader(True), "TRIS", point=points, normal=normals)
+        for style, (points, normals) in Solids(model).triangles.items()
+    }
 
 
-_solids, _uploaded = Uploaded(Solids), Uploaded(_batch)
+_solids = Uploaded(_upload)
+_poses = Uploaded(lambda latest: posing.texture_of(poses_of(latest, unit_scale(bpy.context.scene))))
 
 
 def _draw() -> None:
     if not (bake := running_bake()) or not (latest := bake.latest):
         _forget()
-    elif batch := _uploaded.of(_solids.of(bake.model), latest):
-        gpu.state.depth_mask_set(True)
-        with over_surfaces():
-            batch.draw(gpu.shader.from_builtin("FLAT_COLOR"))
-        gpu.state.depth_mask_set(False)
+        return
+    gpu.state.depth_mask_set(True)
+    with over_surfaces():
+        for style, batch in _solids.of(bake.model).items():
+            shader = posing.bound(_poses.of(latest), lit=True)
+            shader.uniform_float("color", (*STYLES[style].color, 1))
+            batch.draw(shader)
+    gpu.state.depth_mask_set(False)
 
 
 def _draw_frame() -> None:
@@ -93,7 +101,7 @@ def _draw_frame() -> None:
 
 def _forget() -> None:
     _solids.forget()
-    _uploaded.forget()
+    _poses.forget()
 
 
 HOOKS = Hooks(

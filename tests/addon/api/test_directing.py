@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from kiln.addon import api
 from kiln.addon.operators import live
-from kiln.addon.ui.preview import Solids
+from kiln.addon.ui.preview import Solids, poses_of
 from kiln.physics_core import worker
 
 G = 9.81
@@ -74,7 +74,8 @@ def test_a_bake_streams_and_can_be_stopped_and_kept(studio):
     while not (latest := bake.latest):
         time.sleep(0.005)
     bake.stop()
-    corners, _ = Solids(bake.model).posed(latest.positions, latest.rotations)
+    points, (pose,) = Solids(bake.model).triangles["DYNAMIC"][0], poses_of(latest, 1.0)
+    corners = points.reshape(-1, 4)[:, :3] @ pose[:3, :3] + pose[3, :3]
     assert corners[:, 2].max() - 0.5 == pytest.approx(
         -G / 2 * ((latest.frame - 1) / 24) ** 2, 1e-4, 1e-5
     )
