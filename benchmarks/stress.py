@@ -181,7 +181,7 @@ def measure(title, change=lambda: None):
             Counter({k: v for k, v in spent.items() if not k.startswith(("timer", "gpu"))})
         )
     middle = sorted(samples, key=Counter.total)[2]
-    most = ", ".join(f"{name.split('.')[-1]} {1000 * t:.1f}" for name, t in middle.most_common(3))
+    most = ", ".join(f"{name.split('.')[-1]} {1000 * t:.1f}" for name, t in middle.most_common(5))
     pause = max((t for name, t in longest.items() if name.startswith("timer")), default=0)
     print(
         f"= {title}: {1000 * middle.total():.1f} ms ({most}); "
@@ -245,9 +245,12 @@ def redraws():
     glimpse()
     preview.running_bake = lambda: bake
     yield from measure("A bake's preview", glimpse)
+    kiln.unregister()
 
 
 def run(script):
+    bpy.context.preferences.view.show_splash = False
+
     def tick():
         try:
             return next(script)

@@ -12,6 +12,7 @@ from ..properties.objects import role_of
 
 Need = Callable[[Context], str | None]  # says what is missing, if anything
 _MANY = 100
+_were_many = False  # selected objects, at the last look
 
 
 class KilnOperator(bpy.types.Operator):
@@ -69,14 +70,20 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def some_selected(context: Context) -> list[Any]:
     """All of a few selected objects, and only some of very many. A poll runs in each redraw."""
-    some = list(islice(context.view_layer.objects.selected, _MANY))
-    return some if len(some) == _MANY else context.selected_objects
+    global _were_many
+    if (
+        _were_many
+        and len(some := list(islice(context.view_layer.objects.selected, _MANY))) == _MANY
+    ):
+        return some
+    _were_many = len(selected := context.selected_objects) >= _MANY
+    return selected
 
 
 def some_targets(context: Context) -> list[Any]:
     """Likewise."""
     some = some_selected(context)
-    return some if len(some) == _MANY else targets(context)
+    return some if len(some) >= _MANY else _targets_among(some, context)
 
 
 def make_active(context: Context, ob: Any) -> None:
@@ -94,7 +101,11 @@ def targets(context: Context) -> list[Any]:
 
     In the Properties editor, a button also stands for the object that is shown there.
     """
-    selected, active = context.selected_objects, context.object
+    return _targets_among(context.selected_objects, context)
+
+
+def _targets_among(selected: list[Any], context: Context) -> list[Any]:
+    active = context.object
     others = [ob for ob in selected if ob != active]
     shown = context.area and context.area.type == "PROPERTIES"
     if active and shown and len(others) == len(selected):

@@ -11,9 +11,10 @@ from .. import api, read, write
 from ..operators.base import counted
 from ..read.cast import body_id
 from .later import Later, after_objects_change
-from .layout import Folded, paragraph
+from .layout import Folded, paragraph, quantity
 
 _MOST_LISTED = 6
+_IMPULSES = ("kN·s", 1e3), ("N·s", 1.0)
 _STOPS = "blocked", "crushed", "stuck"
 
 
@@ -26,7 +27,7 @@ class Summary(NamedTuple):
     bar_heights: np.ndarray  # up to 1, by the root of the impulses of a frame's impacts
     flags: list[tuple[float, str, str]]  # the time, kind and label of the rest, once for a frame
     stops: dict[str, list[tuple[int, Event]]]  # by character
-    ranking: np.ndarray  # of the events: by frame, and then the most notable first
+    notable: dict[int, list[Event]]  # the first few of each frame
 
 
 _summaries: dict[tuple, Summary] = {}  # only the last
@@ -59,8 +60,12 @@ def _summarized(take: Any, rate: float) -> Summary:
         flags.setdefault((frame, event.kind), flag)
         if event.kind in _STOPS:
             stops.setdefault(event.source, []).append((frame, event))
-    ranking = np.lexsort((-impulses, impacts, frames))
-    return Summary(events, frames, bar_frames, heights, list(flags.values()), stops, ranking)
+    ranked = np.lexsort((-impulses, impacts, frames))
+    listed = ranked[np.arange(len(ranked)) - frames.searchsorted(frames[ranked]) < _MOST_LISTED]
+    notable: dict[int, list[Event]] = {}
+    for frame, event in zip(frames[listed].tolist(), events[listed], strict=True):
+        notable.setdefault(frame, []).append(event)
+    return Summary(events, frames, bar_frames, heights, list(flags.values()), stops, notable)
 
 
 def _find(scene: Any) -> tuple[str, Summary] | None:
@@ -87,7 +92,7 @@ def stops_of(summary: Summary | None, ob: Any) -> list[tuple[int, Event]]:
 
 def described(event: Event) -> str:
     if event.kind == "impact":
-        return f"{event.body_b} hits {event.body_a}, {event.impulse:,.3g} N·s"
+        return f"{event.body_b} hits {event.body_a}, {quantity(event.impulse, _IMPULSES)}"
     if event.kind in ("enter", "leave"):
         return f"{event.body_b} {event.kind}s {event.source}"
     if event.kind in ("blocked", "crushed"):
@@ -118,11 +123,11 @@ class KILN_PT_events(Folded, bpy.types.Panel):
         row.prop(context.window_manager, "kiln_show_events", text="", icon="TIME")
 
         frame = context.scene.frame_current
-        now = summary.ranking[slice(*summary.frames.searchsorted([frame, frame + 1]))]
-        for event in summary.events[now[:_MOST_LISTED]]:
+        for event in summary.notable.get(frame, ()):
             paragraph(layout, described(event), "DOT")
-        if len(now) > _MOST_LISTED:
-            paragraph(layout, f"and {len(now) - _MOST_LISTED:,} more on this frame", "BLANK1")
+        first, end = summary.frames.searchsorted([frame, frame + 1]).tolist()
+        if (more := end - first - _MOST_LISTED) > 0:
+            paragraph(layout, f"and {more:,} more on this frame", "BLANK1")
 
 
 CLASSES = (KILN_PT_events,)
