@@ -24,9 +24,9 @@ _POLL_SECONDS = 0.1
 
 def bake(
     name: str | None = None,
+    *,
     threads: int | None = None,
     progress: Callable[[str, float], None] | None = None,
-    *,
     step: Callable[[Any], None] | None = None,
     scene: Scene | None = None,
 ) -> Any:
@@ -69,7 +69,7 @@ def bake_to_save(
 
 
 def start_bake(
-    name: str | None = None, threads: int | None = None, *, scene: Scene | None = None
+    name: str | None = None, *, threads: int | None = None, scene: Scene | None = None
 ) -> "Bake":
     """Like `bake`, but simulates in the worker process while Blender goes on."""
     scene = scene or bpy.context.scene

@@ -27,7 +27,7 @@ def read_model(*, scene: Scene | None = None) -> Model:
         return read_scene(scene).model
 
 
-def world(threads: int | None = None, *, scene: Scene | None = None) -> "World":
+def world(*, threads: int | None = None, scene: Scene | None = None) -> "World":
     """The set-up on its first frame, to query and to step. It is in meters."""
     from ...physics_core.engine import World  # loads Numba
 

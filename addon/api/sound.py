@@ -39,8 +39,8 @@ from .takes import is_stale, resolved
 def make_sound(
     take: Any = None,
     path: files.PathLike | None = None,
-    progress: Callable[[str, float], None] | None = None,
     *,
+    progress: Callable[[str, float], None] | None = None,
     scene: Scene | None = None,
 ) -> Soundtrack:
     """Puts it on the sequencer, in place of the take's last. With a `path`, saves it there too."""

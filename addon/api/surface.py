@@ -4,74 +4,56 @@ from ...physics_core.errors import KilnError
 from ...physics_core.fitting import Recipe
 from ...physics_core.model import PRESETS
 from ...physics_core.worker import Cancelled
-from ..export.running import Export
-from .adoption import Adoption, adopt, can_adopt
-from .baking import Bake, bake, start_bake
-from .bodies import add_bodies, add_ground, add_parts, copy_settings, needs_ground, remove_physics
+from .adoption import adopt
+from .baking import bake, start_bake
+from .bodies import add_bodies, add_ground, add_parts, copy_settings, remove_physics
 from .chains import add_chain
 from .checks import check
 from .clips import motion_paths, to_skeleton, to_texture
 from .collider_checks import fix
-from .colliders import make_editable, measure_fits, mirror_parts, resize_part
+from .colliders import make_editable, measure_fits, mirror_parts
 from .collision_layers import add_layer, layers, remove_layer, set_layers
 from .destruction import fracture, glue, pieces_of, remove_pieces, show_pieces
 from .exporting import export, export_collection
 from .field_adoption import adopt_field
-from .findings import Finding
 from .fitting import fit, refit, remove_fits, stale_fits
 from .forces import add_force, add_trigger
-from .importing import Import, import_file
+from .importing import import_file
 from .joints import add_joint
 from .keeping import keep_nothing, keep_part
 from .limbs import add_pin, learn_limits, mirror_limbs, set_limbs, swing_bones
 from .links import lay_chain
-from .materials import add_material, apply_preset, preset_material, set_material
+from .materials import add_material, preset_material, set_material
 from .models import (
-    body_matrix,
     find_body,
     import_model,
-    joint_matrix,
     read_model,
-    shape_of,
-    shapes_of,
     world,
 )
-from .placing import Settlement, settle, start_settle, start_throw, throw
+from .placing import settle, start_settle, start_throw, throw
 from .profiles import load_profile, save_profile
-from .ragdolls import RagdollReport, add_ragdoll, measure_ragdoll
+from .ragdolls import add_ragdoll, measure_ragdoll
 from .softs import add_bone_rope, add_softs, add_tie, use_soft_preset
-from .sound import Sounding, add_sample, make_sound, remove_sound, save_sound, start_sound
-from .swinging import swing
+from .sound import add_sample, make_sound, remove_sound, save_sound, start_sound
 from .takes import (
     edit_setup,
     events,
     is_stale,
-    jump_to,
     push_to_nla,
     remove_take,
     rename_take,
     show_take,
     shown_take,
-    unused_take_name,
 )
 from .tools import add_camera_collision, add_mover, add_vehicle
-from .variations import Variations, bake_variations, set_varied, start_variations
+from .variations import bake_variations, set_varied, start_variations
 from .water import add_water
 
 __all__ = [
     "PRESETS",
-    "Adoption",
-    "Bake",
     "Cancelled",
-    "Export",
-    "Finding",
-    "Import",
     "KilnError",
-    "RagdollReport",
     "Recipe",
-    "Settlement",
-    "Sounding",
-    "Variations",
     "add_bodies",
     "add_bone_rope",
     "add_camera_collision",
@@ -93,11 +75,8 @@ __all__ = [
     "add_water",
     "adopt",
     "adopt_field",
-    "apply_preset",
     "bake",
     "bake_variations",
-    "body_matrix",
-    "can_adopt",
     "check",
     "copy_settings",
     "edit_setup",
@@ -112,8 +91,6 @@ __all__ = [
     "import_file",
     "import_model",
     "is_stale",
-    "joint_matrix",
-    "jump_to",
     "keep_nothing",
     "keep_part",
     "lay_chain",
@@ -127,7 +104,6 @@ __all__ = [
     "mirror_limbs",
     "mirror_parts",
     "motion_paths",
-    "needs_ground",
     "pieces_of",
     "preset_material",
     "push_to_nla",
@@ -140,7 +116,6 @@ __all__ = [
     "remove_sound",
     "remove_take",
     "rename_take",
-    "resize_part",
     "save_profile",
     "save_sound",
     "set_layers",
@@ -148,8 +123,6 @@ __all__ = [
     "set_material",
     "set_varied",
     "settle",
-    "shape_of",
-    "shapes_of",
     "show_pieces",
     "show_take",
     "shown_take",
@@ -159,12 +132,10 @@ __all__ = [
     "start_sound",
     "start_throw",
     "start_variations",
-    "swing",
     "swing_bones",
     "throw",
     "to_skeleton",
     "to_texture",
-    "unused_take_name",
     "use_soft_preset",
     "world",
 ]

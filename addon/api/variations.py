@@ -27,23 +27,23 @@ def bake_variations(
     goal: Goal | None = None,
     seeds: int | Iterable[int] | None = None,
     keep: int | None = None,
-    executor: Executor | None = None,
     *,
+    executor: Executor | None = None,
     scene: Scene | None = None,
 ) -> list[Any]:
     """Returns the best takes, best first, and shows that one.
 
     What is not given comes from `scene.kiln.variations`. `seeds` is a count, or the seeds.
     """
-    return start_variations(goal, seeds, keep, executor, scene=scene).finish()
+    return start_variations(goal, seeds, keep, executor=executor, scene=scene).finish()
 
 
 def start_variations(
     goal: Goal | None = None,
     seeds: int | Iterable[int] | None = None,
     keep: int | None = None,
-    executor: Executor | None = None,
     *,
+    executor: Executor | None = None,
     scene: Scene | None = None,
 ) -> "Variations":
     """Like `bake_variations`, but returns at once."""

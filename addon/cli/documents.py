@@ -30,7 +30,7 @@ def open_input(task: Task, allow_scripts: bool) -> None:
     else:
         known = ", ".join((".blend", *ENDINGS))
         raise KilnError(f'Cannot read "{task.source}": Kiln reads {known}')
-    if api.can_adopt():
+    if api.adoption.can_adopt():
         for note in api.adopt().warnings:
             task.warn(note)
 

@@ -58,7 +58,7 @@ def _make_bodies(meshes: list[Object], scene: Scene) -> None:
     api.add_bodies(list(tops))
     if parts := [ob for ob in meshes if ob not in tops]:
         api.add_parts(parts)
-    shapes, depsgraph = api.shapes_of(list(tops)), evaluate(scene)
+    shapes, depsgraph = api.models.shapes_of(list(tops)), evaluate(scene)
     wholes = {homes[part] for part in parts}
     flats = {
         ob: None

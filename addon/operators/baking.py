@@ -27,11 +27,11 @@ class KILN_OT_bake(JobOperator):
     def description(cls, _: Context, properties: Any) -> str | None:
         return "Bake to a new take, and keep the others" if properties.new_take else cls.__doc__
 
-    def start(self, _: Context) -> "api.Bake":
+    def start(self, _: Context) -> "api.baking.Bake":
         live.cancel()
-        return api.start_bake(api.unused_take_name() if self.new_take else None)
+        return api.start_bake(api.takes.unused_take_name() if self.new_take else None)
 
-    def finish(self, work: "api.Bake") -> str:
+    def finish(self, work: "api.baking.Bake") -> str:
         take = work.finish()
         for warning in take.warnings:
             self.report({"WARNING"}, warning.text)

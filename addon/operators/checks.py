@@ -11,7 +11,9 @@ from .. import api
 from .base import KilnOperator, counted, make_active, object_mode
 from .colliders import FitOperator
 
-found: dict[int, list["api.Finding"]] = {}  # by the scene's session_uid, as of the last check
+found: dict[
+    int, list["api.findings.Finding"]
+] = {}  # by the scene's session_uid, as of the last check
 
 
 def _check(scene: bpy.types.Scene) -> str:
@@ -19,7 +21,7 @@ def _check(scene: bpy.types.Scene) -> str:
     return f"Found {counted(len(findings), 'problem')}" if findings else "Found no problems"
 
 
-def _finding(context: Context, index: int) -> "api.Finding":
+def _finding(context: Context, index: int) -> "api.findings.Finding":
     findings = found.get(context.scene.session_uid, [])
     if not 0 <= index < len(findings):
         raise KilnError("That finding is not listed any more; check again")

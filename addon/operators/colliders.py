@@ -206,7 +206,7 @@ class KILN_OT_resize_part(KilnOperator):
     )
 
     def run(self, context: Context) -> None:
-        api.resize_part(context.object, self.axis, self.side, self.distance)
+        api.colliders.resize_part(context.object, self.axis, self.side, self.distance)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         ob, view = context.object, (context.region, context.region_data)

@@ -46,10 +46,10 @@ class KILN_OT_bake_variations(JobOperator):
     bl_label = "Bake Variations"
     needs = (object_mode, editable_scene)
 
-    def start(self, _: Context) -> "api.Variations":
+    def start(self, _: Context) -> "api.variations.Variations":
         return api.start_variations()
 
-    def finish(self, work: "api.Variations") -> str | None:
+    def finish(self, work: "api.variations.Variations") -> str | None:
         best = work.finish()[0]
         if best.score > 0:
             return f'"{best.name}" is the best, with a score of {best.score:.3g}'

@@ -31,7 +31,7 @@ def _tell(operator: KilnOperator, done: str, losses: Iterable[object]) -> str | 
     return None
 
 
-def _tell_exports(operator: KilnOperator, results: list["api.Export"]) -> str | None:
+def _tell_exports(operator: KilnOperator, results: list["api.exporting.Export"]) -> str | None:
     paths = [path for result in results for path in result.files]
     written = f'"{paths[0].name}"' if len(paths) == 1 else counted(len(paths), "file")
     return _tell(operator, f"Exported {written}", (loss for r in results for loss in r.losses))

@@ -20,7 +20,7 @@ _SECONDS = 0.05
 
 @dataclass
 class _Live:
-    bake: "api.Bake | None" = None
+    bake: "api.baking.Bake | None" = None
     tried: tuple[int, str] = (0, "")  # the scene, and its inputs when it was last baked or refused
     edits: int = -1  # `watching.edits` when the inputs were last looked at
     problem: str = ""

@@ -58,7 +58,7 @@ def _limb(context: Context) -> str | None:
 
 
 class _Reporting(KilnOperator):
-    def told(self, *reports: "api.RagdollReport") -> str:
+    def told(self, *reports: "api.ragdolls.RagdollReport") -> str:
         for warning in (warning for report in reports for warning in report.warnings):
             self.report({"WARNING"}, warning)
         limbs = counted(sum(len(report.limbs) for report in reports), "limb")

@@ -102,7 +102,7 @@ class KILN_OT_jump_to_fault(KilnOperator):
     def run(self, _: Context) -> None:
         if not (fault := fault_of(api.shown_take(), self.kind)).body:
             raise KilnError(f"The take has no {self.kind.lower().replace('_', ' ')}")
-        api.jump_to(fault)
+        api.takes.jump_to(fault)
 
 
 CLASSES = (KILN_OT_show_take, KILN_OT_edit_setup, KILN_OT_remove_take, KILN_OT_jump_to_fault)

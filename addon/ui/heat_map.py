@@ -43,7 +43,7 @@ def _draw() -> None:
     if not (maps := shown_heat_maps(owner)):
         return
     try:
-        matrix = Matrix(api.body_matrix(owner).tolist())
+        matrix = Matrix(api.models.body_matrix(owner).tolist())
     except KilnError:
         return
     with over_surfaces():

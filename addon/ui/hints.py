@@ -19,8 +19,8 @@ class Hints(NamedTuple):
 
 def find(scene: bpy.types.Scene) -> Hints:
     has_bodies = any(role_of(ob) in ("BODY", "RAGDOLL") for ob in scene.objects)
-    needs_ground = has_bodies and api.needs_ground(scene=scene)
-    return Hints(has_bodies, api.can_adopt(scene=scene), needs_ground)
+    needs_ground = has_bodies and api.bodies.needs_ground(scene=scene)
+    return Hints(has_bodies, api.adoption.can_adopt(scene=scene), needs_ground)
 
 
 def _find_and_warm_up(scene: bpy.types.Scene) -> Hints:

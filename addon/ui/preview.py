@@ -65,7 +65,7 @@ def poses_of(latest: Any, unit: float) -> np.ndarray:
     return poses / unit
 
 
-def running_bake() -> "api.Bake | None":
+def running_bake() -> "api.baking.Bake | None":
     bake = jobs.work_of(KILN_OT_bake) or live.state.bake
     return bake if bake and not bake.done else None
 

@@ -2,7 +2,7 @@
 
 from .bodies import Body
 from .cameras import Camera
-from .drivers import Driver
+from .drivers import DrivenWheel, Driver
 from .events import Event, Events
 from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Shot, Wind
 from .freedoms import Freedom, Motor, Spring
@@ -44,6 +44,7 @@ __all__ = [
     "Conveyor",
     "Cylinder",
     "DistanceJoint",
+    "DrivenWheel",
     "Driver",
     "Event",
     "Events",

@@ -37,9 +37,13 @@ def test_bodies_keep_their_meaning(studio):
     rigid(studio.box("Floor", at=(9, 0, 0), type=None), type="PASSIVE", collision_shape="BOX")
     ghost = rigid(studio.box("Ghost", type=None), kinematic=True)
     ghost.rigid_body.collision_collections = [i == 3 for i in range(20)]
-    assert api.can_adopt()
-    assert api.adopt() == api.Adoption(3, 0, ())
-    assert not studio.scene.rigidbody_world.enabled and crate.rigid_body and not api.can_adopt()
+    assert api.adoption.can_adopt()
+    assert api.adopt() == api.adoption.Adoption(3, 0, ())
+    assert (
+        not studio.scene.rigidbody_world.enabled
+        and crate.rigid_body
+        and not api.adoption.can_adopt()
+    )
 
     model = api.read_model()
     crate, floor, ghost = model.bodies
@@ -94,7 +98,7 @@ def test_slider_limits_stop_where_blenders_do(studio):
     constraint(pin, "SLIDER", rail, cart, **limits)
     end = blenders_result(studio, cart)
     api.adopt()
-    assert api.joint_matrix(pin)[:3, 2] == approx([1, 0, 0])
+    assert api.models.joint_matrix(pin)[:3, 2] == approx([1, 0, 0])
     assert api.read_model().joints[0].limits[1] == approx(end[0, 3], abs=0.02)
 
 

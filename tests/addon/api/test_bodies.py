@@ -43,11 +43,11 @@ def test_a_wrong_call_says_what_is_wrong(studio, call, message):
 
 
 def test_a_ground_is_offered_until_something_is_fixed(studio):
-    assert not api.needs_ground()
+    assert not api.bodies.needs_ground()
     studio.box(at=(0, 0, 1))
-    assert api.needs_ground() and [f.check for f in api.check()] == ["no-ground"]
+    assert api.bodies.needs_ground() and [f.check for f in api.check()] == ["no-ground"]
     studio.sheet(type="FIXED")
-    assert not api.needs_ground() and api.check() == []
+    assert not api.bodies.needs_ground() and api.check() == []
 
 
 def test_checks_name_what_would_surprise(studio):

@@ -27,12 +27,12 @@ def gate(studio, name="Gate", **options):
 
 
 def shapes(ob):
-    return [shape for shape, _, _ in children_of(api.shape_of(ob))]
+    return [shape for shape, _, _ in children_of(api.models.shape_of(ob))]
 
 
 def world_bounds(ob):
-    points = surface(api.shape_of(ob))[0]
-    matrix = api.body_matrix(ob)
+    points = surface(api.models.shape_of(ob))[0]
+    matrix = api.models.body_matrix(ob)
     points = points @ matrix[:3, :3].T + matrix[:3, 3]
     return np.array([points.min(axis=0), points.max(axis=0)])
 
@@ -64,7 +64,7 @@ def test_case_14_a_mirrored_parent_and_other_units(studio):
     ob = studio.box(size=100, at=(100, 0, 0), parent=studio.add("Parent", scale=(-2, 1, 1)))
     api.fit([ob], "box")
     assert world_bounds(ob)[:, 0] == approx([-300, -100], abs=0.01)
-    assert volume(*surface(api.shape_of(ob))) == approx(2, 1e-3)
+    assert volume(*surface(api.models.shape_of(ob))) == approx(2, 1e-3)
     assert ob.kiln.body.type == "DYNAMIC"
 
 
@@ -171,7 +171,7 @@ def test_mirrored_resized_and_editable_parts(studio):
     ob = studio.box(size=(1, 2, 3), center=(2, 0, 0), scale=(2, 1, 1))
     (fit,) = api.fit([ob], "box")
     (part,) = ob.children
-    api.resize_part(part, "X", 1, 0.5)
+    api.colliders.resize_part(part, "X", 1, 0.5)
     assert world_bounds(ob)[:, 0] == approx([3, 5.5])
     assert fit_status.find(ob, studio.scene)[fit.name].state != fit.measured
     assert api.measure_fits([part])[0].filled == approx(0.5, abs=1e-3)
@@ -189,9 +189,9 @@ def test_mirrored_resized_and_editable_parts(studio):
 def test_a_round_part_stays_round_when_resized(studio):
     ob = studio.box(size=(1, 1, 4))
     api.fit([ob], "cylinder")
-    api.resize_part(ob.children[0], "Y", -1, 0.1)
+    api.colliders.resize_part(ob.children[0], "Y", -1, 0.1)
     bpy.context.view_layer.update()
-    api.resize_part(ob.children[0], "Z", -1, 1)
+    api.colliders.resize_part(ob.children[0], "Z", -1, 1)
     (shape,) = shapes(ob)
     assert (shape.radius, shape.height) == approx((0.5**0.5 + 0.1, 5), 1e-4)
     assert world_bounds(ob)[:, 2] == approx([-3, 2])
@@ -201,7 +201,7 @@ def test_a_round_part_stays_round_when_resized(studio):
 def test_the_heat_map_marks_the_opening_and_the_uncovered_end(studio):
     ob = gate(studio)
     api.fit([ob], "aabb")
-    api.resize_part(ob.children[0], "X", 1, -0.25)
+    api.colliders.resize_part(ob.children[0], "X", 1, -0.25)
     measuring = Measuring([ob], True, studio.scene)
     measuring.finish()
     ((_, corners, values),) = measuring.maps.values()

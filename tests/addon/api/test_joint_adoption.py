@@ -61,7 +61,7 @@ def both(studio):
         for name, value in ({"substeps_per_frame": 40} | world).items():
             setattr(scene.rigidbody_world, name, value)
         blenders = np.array([studio.world(cube, frame) for frame in range(1, 38)])
-        assert api.adopt() == api.Adoption(2, 1 + hinged, ())
+        assert api.adopt() == api.adoption.Adoption(2, 1 + hinged, ())
         api.bake(threads=1)
         return blenders, np.array([studio.world(cube, frame) for frame in range(1, 38)])
 

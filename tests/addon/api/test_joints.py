@@ -98,5 +98,5 @@ def test_a_fixed_door_becomes_dynamic(studio, holder, order):
 def test_a_script_can_read_a_new_joints_place_at_once(studio):
     hook = studio.box("Hook", at=(3, 0, 2), scale=(-2, 1, 1), type="FIXED")
     joint = api.add_joint([studio.box(at=(3, 0, 1)), hook], "BALL")
-    assert api.joint_matrix(joint)[:3, 3] == pytest.approx((3, 0, 1.5))
+    assert api.models.joint_matrix(joint)[:3, 3] == pytest.approx((3, 0, 1.5))
     assert studio.place(joint, 2) == pytest.approx((3, 0, 1.5))

@@ -28,7 +28,7 @@ def yard(studio):
 
 def test_the_scene(yard, tmp_path):
     result = api.export(tmp_path / "a.kiln.json")
-    assert result == api.Export((tmp_path / "a.kiln.json",), ())
+    assert result == api.exporting.Export((tmp_path / "a.kiln.json",), ())
     assert kiln_json.fingerprint(kiln_json.load(*result.files)) == kiln_json.fingerprint(
         api.read_model()
     )

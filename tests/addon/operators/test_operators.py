@@ -64,7 +64,7 @@ def test_buttons_act_on_all_selected_objects_but_lights(scene):
 def test_parts_join_the_active_body(crate):
     select(cube("Lid", (0, 0, 4)), crate)
     ops.add_parts()
-    assert len(api.shape_of(crate).children) == 2
+    assert len(api.models.shape_of(crate).children) == 2
 
 
 def test_a_hinge_takes_two_selections_and_one_click(scene):

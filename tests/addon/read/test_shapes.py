@@ -65,7 +65,7 @@ def test_a_collider_has_the_corners_that_blender_shows(studio, seed, shape):
     assert np.linalg.norm(vertices[:, None] - shown, axis=2).min(axis=0).max() < 1e-4 * unit
     size = abs(ob.matrix_world.determinant()) * unit**3
     assert volume(vertices, triangles) == approx(size, rel=1e-4)
-    drawn = np.c_[surface(api.shape_of(ob))[0], np.ones(8)] @ api.body_matrix(ob).T
+    drawn = np.c_[surface(api.models.shape_of(ob))[0], np.ones(8)] @ api.models.body_matrix(ob).T
     assert drawn[:, :3] * unit == approx(vertices, abs=1e-5)
 
 

@@ -29,7 +29,7 @@ def hinge(studio):
 
 
 def places(*arguments):
-    return {ob.name: matrix[:3, 3] for ob, matrix in api.swing(*arguments).items()}
+    return {ob.name: matrix[:3, 3] for ob, matrix in api.swinging.swing(*arguments).items()}
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -78,7 +78,7 @@ def test_a_rope_is_drawn_while_its_end_is_selected(studio):
 def test_a_locked_way_cannot_be_swung(hinge):
     hinge.kiln.joint.type = "WHEEL"
     with pytest.raises(api.KilnError, match='"Hinge Door".*no steering.*choose from turn'):
-        api.swing(hinge, 0.5, "steering")
+        api.swinging.swing(hinge, 0.5, "steering")
 
 
 def test_a_handle_lies_on_its_limit_and_can_be_dragged_past_half_a_turn(hinge):

@@ -292,11 +292,11 @@ def test_a_take_keeps_its_worst_errors_and_can_jump_there(studio):
     take = studio.fly(worst_overlap=Fault(0.002, "B", 17), warnings=("Crushed",))
     assert (take.worst_overlap.distance, take.warnings[0].text) == (approx(0.002), "Crushed")
     api.edit_setup()
-    api.jump_to(take.worst_overlap)
+    api.takes.jump_to(take.worst_overlap)
     assert (studio.scene.frame_current, bpy.context.selected_objects) == (17, [ob])
     assert api.shown_take() == take
     with pytest.raises(api.KilnError):
-        api.jump_to(take.worst_joint_gap)
+        api.takes.jump_to(take.worst_joint_gap)
 
 
 def test_removing_physics_gives_a_baked_body_back(studio, busy):
