@@ -1,11 +1,12 @@
 """Turns the shown take into a skeleton, a texture or NLA strips."""
 
+from pathlib import Path
 from typing import Any, ClassVar
 
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event
 
-from .. import api
+from .. import api, write
 from .base import KilnOperator, counted, editable_scene, object_mode
 from .saving import SavingOperator
 from .takes import any_take, current_take
@@ -35,16 +36,25 @@ class KILN_OT_to_skeleton(_Saving):
 
     @classmethod
     def description(cls, _: Context, properties: Any) -> str | None:
-        return f"{cls.__doc__}, and save that as glTF" if properties.save else cls.__doc__
+        return f"{cls.__doc__}, in a glTF file" if properties.save else cls.__doc__
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         return super().invoke(context, event) if self.save else self.execute(context)
 
     def run(self, context: Context) -> str:
         objects = context.selected_objects if self.only_selected else None
+        selected, active = context.selected_objects, context.object
         rig = api.to_skeleton(current_take(context.scene), self.filepath or None, objects)
         fit = f", within {rig['error'] * 1000:.1f} mm of the take" if "error" in rig else ""
-        return f'Made "{rig.name}", with {counted(len(rig.data.bones), "bone")}{fit}'
+        about = f"with {counted(len(rig.data.bones), 'bone')}{fit}"
+        if not self.save:
+            return f'Made "{rig.name}", {about}'
+        # In the scene it would flicker against the bodies, and go into the next export too.
+        write.skeletons.remove_skeleton(rig)
+        for ob in selected:
+            ob.select_set(True)
+        context.view_layer.objects.active = active
+        return f'Saved "{Path(self.filepath).name}", {about}'
 
 
 class KILN_OT_to_texture(_Saving):

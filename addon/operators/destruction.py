@@ -40,7 +40,10 @@ class KILN_OT_fracture(JobOperator):
         ).start()
 
     def finish(self, work: "api.destruction.Fracturing") -> str:
-        return f"Made {counted(len(work.finish()), 'piece')}"
+        pieces = work.finish()
+        # They would flicker against the intact form. The overlay draws their cracks instead.
+        api.show_pieces(list({piece.parent for piece in pieces}), False)
+        return f"Made {counted(len(pieces), 'piece')}"
 
 
 class KILN_OT_glue(KilnOperator):

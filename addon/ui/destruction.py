@@ -36,6 +36,7 @@ class KILN_PT_destruction(Folded, bpy.types.Panel):
         if settings.pattern in ("IMPACT", "RADIAL"):
             paragraph(layout, "Put the 3D cursor where it is hit.", "CURSOR")
         row = layout.row(align=True)
+        row.scale_y = 1.3
         if progress := progress_of(KILN_OT_fracture):
             progress_bar(row, *progress)
         else:

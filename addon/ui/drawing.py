@@ -20,6 +20,7 @@ from ..read.forces import frames_of, volume_of
 from ..read.limbs import shape_of
 from ..read.stage import evaluate
 from . import shapes
+from .crack_lines import crack_lines
 from .force_lines import force_lines
 from .joint_lines import joint_lines
 from .soft_lines import soft_lines
@@ -55,6 +56,10 @@ def add_all(drawing: Drawing, scene: Any, bodies: list[Any], joints: list[Any]) 
                 _add_ragdoll(drawing, ob)
             for style, lines in tool_lines(scene, ob):
                 drawing.add(style, lines, ob if style == "JOINT" else None)
+            for lines in crack_lines(scene, ob):
+                if _has_room(drawing):
+                    drawing.add_own("FORCE", lines, ob)
+                yield
             yield
     for ob in joints:
         if (role := role_of(ob)) in _SYMBOLS and _has_room(drawing):

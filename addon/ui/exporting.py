@@ -41,9 +41,11 @@ class KILN_PT_export(Folded, bpy.types.Panel):
                 button.collection = each.name
             column.operator("kiln.export_all")
         _losses(layout)
-        row = layout.row(align=True)
-        row.operator("kiln.to_skeleton", text="To Skeleton...").save = True
-        row.operator("kiln.to_texture", text="To Texture...")
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("kiln.to_skeleton", text="To Skeleton...", icon="ARMATURE_DATA").save = True
+        row.operator("kiln.to_skeleton", text="", icon="ADD")
+        column.operator("kiln.to_texture", text="To Texture...", icon="TEXTURE")
         layout.operator("kiln.import_file", text="Import...", icon="IMPORT")
 
 

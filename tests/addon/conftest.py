@@ -1,3 +1,4 @@
+from importlib import import_module
 from itertools import product
 
 import bpy
@@ -172,3 +173,19 @@ def played(root, addon):
         return frames
 
     return play
+
+
+@pytest.fixture
+def jobs(root, addon, monkeypatch):
+    """The module of the manual's five jobs."""
+    monkeypatch.syspath_prepend(root / "sample_blends")
+    return import_module("jobs")
+
+
+@pytest.fixture
+def do_job(jobs, tmp_path):
+    def do(name, folder=tmp_path):
+        jobs.JOBS[name].start()
+        jobs.JOBS[name].do(folder)
+
+    return do
