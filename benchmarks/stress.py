@@ -1,7 +1,9 @@
 """What Kiln costs Blender: enabling it, playback, a hundred bakes, and redraws of 10,000 bodies.
 
 python benchmarks/stress.py [enable] [playback] [bakes]
-blender sample_blends/wall.blend --python benchmarks/stress.py  # redraws, with `kiln` importable
+blender sample_blends/wall.blend --python benchmarks/stress.py [-- open]
+
+The second times redraws, and needs `kiln` on its path. `open` unfolds every panel.
 """
 
 import os
@@ -22,6 +24,7 @@ import numpy as np
 from kiln.physics_core.model.values import samples
 
 BODIES = 10_000
+SAMPLES = Path(__file__).resolve().parents[1] / "sample_blends"
 ENABLING = """
 import os, time, bpy, numpy, kiln
 started = time.thread_time()
@@ -120,7 +123,7 @@ def timed(name, function):
 
 
 def instrument():
-    """Opens every panel, and times all that Blender calls."""
+    """Times all that Blender calls."""
     from kiln import addon
     from kiln.addon.ui import later, overlay, viewport
     from kiln.addon.write import watching
@@ -140,7 +143,7 @@ def instrument():
     for hooks in addon._hooks():
         hooks._drawings = [(*d[:2], timed(d[2].__module__, d[2])) for d in hooks._drawings]
         for kind in hooks._classes:
-            if issubclass(kind, bpy.types.Panel):
+            if issubclass(kind, bpy.types.Panel) and "open" in sys.argv:
                 kind.bl_options = set()
             for name in "poll", "draw", "draw_header", "draw_header_preset", "draw_prepare":
                 if function := getattr(kind, name, None):
@@ -262,8 +265,6 @@ def run(script):
 
     bpy.app.timers.register(tick, first_interval=1, persistent=True)
 
-
-SAMPLES = Path(__file__).resolve().parents[1] / "sample_blends"
 
 if __name__ == "__main__" and not bpy.app.background:
     run(redraws())

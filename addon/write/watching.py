@@ -1,4 +1,4 @@
-"""Notices edits: marks takes stale, and lets a baked body be moved on the first frame.
+"""Notices edits: marks takes stale, and passes on those that are meant for the set-up.
 
 Blender calls `depsgraph_update_post` after an edit, but neither at idle nor in playback.
 """
@@ -56,6 +56,9 @@ def _after_reload(*_: Any) -> None:
 def after_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     global edits
     edits += 1
+    for update in depsgraph.updates if bpy.data.armatures else ():
+        if isinstance(update.id, bpy.types.Object) and update.id.type == "ARMATURE":
+            follow_bones(update.id.original, scene)
     if not scene.is_property_set("kiln") or not scene.kiln.takes:
         forget()
         return
@@ -69,7 +72,6 @@ def after_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         _known.pop(block.session_uid, None)
         if not (isinstance(block, bpy.types.Object) and block.is_property_set("kiln")):
             continue
-        follow_bones(block, scene)
         if shown and (entry := block.kiln.takes.get(shown.uid)) and entry.body:
             if at_start and moved:
                 follow_move(block, entry)

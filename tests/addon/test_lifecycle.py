@@ -1,5 +1,8 @@
 """What a user does to a file leaves every kind of set-up whole, under a shown take or not."""
 
+import gc
+import threading
+
 import bpy
 import kiln
 import numpy as np
@@ -199,9 +202,10 @@ def test_duplicating_everything(path):
     assert not [action.name for action in bpy.data.actions if action.kiln_take]
 
 
-def test_deleting_any_one_object(path):
+def test_deleting_what_others_depend_on(path):
     """The rest still reads, or the message names what misses it."""
-    for name in {ob.name[:5]: ob.name for ob in bpy.context.scene.objects}.values():
+    targets = "Post", "Door", "Trigger", "Goal", "Walker", "Wheel", "Wall", "Crate", "Rig"
+    for name in targets:
         bpy.ops.wm.open_mainfile(filepath=path)
         bpy.data.objects.remove(bpy.data.objects[name])
         try:
@@ -262,6 +266,40 @@ def test_baking_a_second_scene(path, copy):
     bpy.context.window.scene = first
     watching.mark_all_stale()  # timers do not run without a window
     assert state() == before
+
+
+def holdings():
+    kinds = "actions", "objects", "meshes", "node_groups", "collections", "materials"
+    shares = sum(len(ob.kiln.takes) + len(ob.kiln.aliases) for ob in bpy.data.objects)
+    return [len(getattr(bpy.data, kind)) for kind in kinds], shares
+
+
+def test_baking_again_leaves_nothing_more_in_the_file(path):
+    before = holdings()
+    api.bake()
+    assert holdings() == before
+
+
+def test_a_hundred_bakes_leak_nothing(studio):
+    studio.box(at=(0, 0, 0.51))
+    api.add_ground()
+    studio.scene.frame_end, found = 3, []
+    for count in 5, 100:
+        for _ in range(count):
+            studio.scene.kiln.gravity.z -= 0.01
+            bpy.ops.kiln.bake()
+        gc.collect()
+        found.append((len(gc.get_objects()), holdings(), threading.active_count()))
+    assert found[1][1:] == found[0][1:]
+    assert found[1][0] - found[0][0] < 100
+
+
+def test_a_bone_that_holds_a_limb_can_be_renamed_before_any_bake(studio):
+    api.add_ragdoll(rig := studio.chain(3))
+    rig.pose.bones["bone2"].kiln.limb.holder = "bone0"
+    bpy.context.view_layer.update()
+    rig.data.bones["bone0"].name = "Hips"
+    assert {joint.body_a for joint in api.read_model().joints} == {"Rig/Hips"}
 
 
 @pytest.mark.parametrize("edit", ["origin", "apply"])
