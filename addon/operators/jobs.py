@@ -135,10 +135,6 @@ def _leave() -> None:
         redraw()
 
 
-def is_busy() -> bool:
-    return bool(_running)
-
-
 def is_dragging() -> bool:
     """Reading the scene or writing keys in the middle of a drag would upset it."""
     running = (op for window in bpy.context.window_manager.windows for op in window.modal_operators)
