@@ -1,6 +1,7 @@
 """The World: a Model in motion."""
 
 import math
+import weakref
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -89,8 +90,9 @@ class World:
             assemblies = [breaking.Assembly(glue, model, packer) for glue in model.glues]
         shapes, (joints, keys) = packer.finish(), pack_joints(model, bodies)
         self._animation = Animation(model, packed, shapes, tick)
+        world = weakref.proxy(self)  # a cycle would keep all its arrays until a full collection
         setting = self._setting = Setting(
-            model, tick, shapes, packer.materials, lambda: self.queries
+            model, tick, shapes, packer.materials, lambda: world.queries
         )
         self._watchers = [Watcher(trigger, shape, setting, bodies) for trigger, shape in volumes]
         self._releases = Releases(setting, self._animation)
