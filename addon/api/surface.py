@@ -45,7 +45,7 @@ from .takes import (
     show_take,
     shown_take,
 )
-from .tools import add_camera_collision, add_mover, add_vehicle
+from .tools import add_camera_collision, add_character, add_vehicle
 from .variations import bake_variations, set_varied, start_variations
 from .water import add_water
 
@@ -58,12 +58,12 @@ __all__ = [
     "add_bone_rope",
     "add_camera_collision",
     "add_chain",
+    "add_character",
     "add_force",
     "add_ground",
     "add_joint",
     "add_layer",
     "add_material",
-    "add_mover",
     "add_parts",
     "add_pin",
     "add_ragdoll",

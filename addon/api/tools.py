@@ -1,4 +1,4 @@
-"""Setting up vehicles, character movers and colliding cameras. A bake then keys them."""
+"""Setting up vehicles, characters and colliding cameras. A bake then keys them."""
 
 import math
 import re
@@ -83,7 +83,7 @@ def add_vehicle(
         entry.object, entry.steers = wheel, bool(place > along.max() - np.ptp(along) / 4)
 
 
-def add_mover(
+def add_character(
     ob: bpy.types.Object, target: bpy.types.Object | None = None, *, scene: Scene | None = None
 ) -> bpy.types.Object:
     """Makes it a dynamic capsule that walks. Returns its target: a new Empty, if it has none.
@@ -92,7 +92,7 @@ def add_mover(
     """
     scene, (ob,) = scene or bpy.context.scene, editable([ob])
     if role_of(ob) == "NONE":
-        capsule = next((each for each in lineage(ob) if uses(each, "mover")), None)
+        capsule = next((each for each in lineage(ob) if uses(each, "character")), None)
         (ob,) = editable([capsule or ob.find_armature() or ob])
     _check_roles([ob])
     is_rig = ob.type in ("ARMATURE", "EMPTY") and role_of(ob) == "NONE"
@@ -110,7 +110,7 @@ def add_mover(
         ob.kiln.collider.axis = nearest_direction(ob, (0, 0, 1))[-1]
         if not ob.kiln.body.use_mass:
             ob.kiln.body.use_mass, ob.kiln.body.mass = True, CHARACTER_MASS
-        settings = ob.kiln.mover
+        settings = ob.kiln.character
         if settings.forward[-1] == ob.kiln.collider.axis:
             settings.forward = nearest_direction(ob, (0, -1, 0))
         target = target or settings.target or _new_target(ob, scene)

@@ -60,6 +60,7 @@ def _run(task: Task, options: argparse.Namespace) -> None:
     given = {entry.name: getattr(options, entry.name) for entry in fields(api.Recipe)}
     recipe = api.Recipe(**{name: value for name, value in given.items() if value is not None})
     objects = [ob for ob in scene.objects if ob.visible_get() and role_of(ob) != "PART"]
+    objects = [ob for ob in objects if not _is_path(ob)]
     for ob in objects:
         if not ob.is_editable:
             task.warn(f'"{ob.name_full}" is linked, so it was not fitted')
@@ -97,6 +98,18 @@ def _run(task: Task, options: argparse.Namespace) -> None:
         f"{task.target}: {count:,} collider{'s' * (count != 1)}, at most "
         f"{uncovered:.3g} m uncovered and {filled:.3g} m filled"
     )
+
+
+def _is_path(ob: Any) -> bool:
+    """A curve with no faces, which is there to be followed and not to be hit."""
+    import bpy
+
+    if ob.type != "CURVE":
+        return False
+    evaluated = ob.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    bare = not evaluated.to_mesh().polygons
+    evaluated.to_mesh_clear()
+    return bare and not any(modifier.type == "NODES" for modifier in ob.modifiers)
 
 
 def _save_obj(task: Task, owners: list[Any]) -> None:

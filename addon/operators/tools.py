@@ -103,10 +103,10 @@ class KILN_OT_remove_wheel(KilnOperator):
             wheels.remove(self.index)
 
 
-class KILN_OT_add_mover(KilnOperator):
+class KILN_OT_add_character(KilnOperator):
     """Make the active object a capsule that walks toward the other selected one, or a new Empty"""
 
-    bl_idname = "kiln.add_mover"
+    bl_idname = "kiln.add_character"
     bl_label = "Make Character"
     needs = (object_mode, editable_scene, _active)
 
@@ -117,8 +117,8 @@ class KILN_OT_add_mover(KilnOperator):
             (ob for ob in context.selected_objects if family.isdisjoint((ob, ob.find_armature()))),
             None,
         )
-        target = api.add_mover(context.object, other)
-        walker = next(ob for ob in read.tools.lineage(context.object) if uses(ob, "mover"))
+        target = api.add_character(context.object, other)
+        walker = next(ob for ob in read.tools.lineage(context.object) if uses(ob, "character"))
         walker.select_set(True)  # a rig's settings are on its new parent
         context.view_layer.objects.active = walker
         return f'Animate "{target.name}", and bake'
@@ -140,6 +140,6 @@ CLASSES = (
     KILN_OT_throw,
     KILN_OT_add_vehicle,
     KILN_OT_remove_wheel,
-    KILN_OT_add_mover,
+    KILN_OT_add_character,
     KILN_OT_add_camera_collision,
 )

@@ -11,7 +11,7 @@ from .joints import KilnJoint
 from .ragdolls import KilnLimb, KilnRagdoll
 from .softs import KilnSoft, KilnTie
 from .takes import KilnAlias, KilnSetup, KilnTakeEntry
-from .tools import KilnCamera, KilnMover, KilnThrow, KilnVehicle
+from .tools import KilnCamera, KilnCharacter, KilnThrow, KilnVehicle
 from .triggers import KilnRelease, KilnTrigger
 from .water import KilnWater
 
@@ -52,7 +52,7 @@ class KilnObject(bpy.types.PropertyGroup):
     limb: pointer(KilnLimb)
     throw: pointer(KilnThrow)
     vehicle: pointer(KilnVehicle)
-    mover: pointer(KilnMover)
+    character: pointer(KilnCharacter)
     camera: pointer(KilnCamera)
     glue: pointer(KilnGlue)
     soft: pointer(KilnSoft)

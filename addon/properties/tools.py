@@ -1,4 +1,4 @@
-"""The settings of throws, vehicles, character movers and colliding cameras."""
+"""The settings of throws, vehicles, characters and colliding cameras."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import bpy
 from ...physics_core.model.limits import MAX_LAYERS
 from .fields import choice, collection, flag, flags, integer, number, pointer, vector
 
-TOOLS = {"vehicle": "curve", "mover": "target", "camera": "target"}  # and what each follows
+TOOLS = {"vehicle": "curve", "character": "target", "camera": "target"}  # and what each follows
 DIRECTIONS = {
     "X": (1, 0, 0),
     "NEGATIVE_X": (-1, 0, 0),
@@ -119,7 +119,7 @@ class KilnVehicle(bpy.types.PropertyGroup):
     )
 
 
-class KilnMover(bpy.types.PropertyGroup):
+class KilnCharacter(bpy.types.PropertyGroup):
     enabled: flag("Character", "Walk this body toward its target, as a game moves a player")
     target: _target("It walks toward this object, whose height does not matter")
     max_speed: number("Max Speed (m/s)", "The fastest that it walks", 5.0, soft_max=100, **_SPEED)
@@ -149,4 +149,4 @@ class KilnCamera(bpy.types.PropertyGroup):
     mask: flags("Hidden By", "The layers that it keeps out of its view", (True,) * MAX_LAYERS)
 
 
-CLASSES = (KilnPlace, KilnThrow, KilnWheel, KilnVehicle, KilnMover, KilnCamera)
+CLASSES = (KilnPlace, KilnThrow, KilnWheel, KilnVehicle, KilnCharacter, KilnCamera)

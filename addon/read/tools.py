@@ -1,4 +1,4 @@
-"""Vehicles, character movers and colliding cameras, as parts of a Model."""
+"""Vehicles, characters and colliding cameras, as parts of a Model."""
 
 import math
 from dataclasses import replace
@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...physics_core.errors import KilnError, naming
-from ...physics_core.model import Camera, Model, Mover
+from ...physics_core.model import Camera, Character, Model
 from ..properties.objects import role_of
 from ..properties.ragdolls import limbs_of
 from ..properties.tools import DIRECTIONS
@@ -26,7 +26,7 @@ VEHICLE_NUMBERS = (
     *("frequency", "damping_ratio", "travel", "max_steering", "acceleration", "braking"),
     *("max_speed", "steering", "throttle", "brake", "speed", "cornering"),
 )
-MOVER_NUMBERS = ("max_speed", "step_height", "slope_limit", "push_force")
+CHARACTER_NUMBERS = ("max_speed", "step_height", "slope_limit", "push_force")
 CAMERA_NUMBERS = ("radius", "ease")
 
 
@@ -47,12 +47,12 @@ class ToolsReader:
         self._scene, self._tools = stage.scene, cast.tools
         self._unit, self._present = transforms.unit_scale(stage.scene), set(cast.objects)
         self.followed: list[bpy.types.Object] = []
-        for ob in cast.tools["mover"]:
-            self.followed.append(self._target(ob, ob.kiln.mover))
+        for ob in cast.tools["character"]:
+            self.followed.append(self._target(ob, ob.kiln.character))
         for ob in cast.tools["camera"]:
             ends = ob, self._target(ob, ob.kiln.camera)
             self.followed += [*ends, *filter(None, map(_carrier, ends))]
-        objects = [*self.followed, *cast.tools["vehicle"], *cast.tools["mover"]]
+        objects = [*self.followed, *cast.tools["vehicle"], *cast.tools["character"]]
         self._starts = dict(zip(objects, stage.matrices(objects), strict=True)) if objects else {}
         self._paths = {ob: self._path(ob) for ob in cast.tools["vehicle"]}
 
@@ -63,9 +63,9 @@ class ToolsReader:
 
         for ob in self._tools["vehicle"]:
             model = with_vehicle(model, self._vehicle(ob, samples))
-        movers = [self._mover(ob, samples) for ob in self._tools["mover"]]
+        characters = [self._character(ob, samples) for ob in self._tools["character"]]
         cameras = [self._camera(ob, samples) for ob in self._tools["camera"]]
-        return replace(model, forces=(*model.forces, *movers), cameras=tuple(cameras))
+        return replace(model, forces=(*model.forces, *characters), cameras=tuple(cameras))
 
     def _target(self, ob: bpy.types.Object, settings: Any) -> bpy.types.Object:
         if settings.target not in self._present or settings.target == ob:
@@ -101,21 +101,21 @@ class ToolsReader:
             **self._paths[ob],
         )
 
-    def _mover(self, ob: bpy.types.Object, samples: Samples) -> Mover:
-        settings = ob.kiln.mover
+    def _character(self, ob: bpy.types.Object, samples: Samples) -> Character:
+        settings = ob.kiln.character
         if _carrier(settings.target):
             raise KilnError(
                 f'{subject(ob)}: its target "{settings.target.name}" moves with a dynamic body;'
                 " pick one that is keyed, and not parented to the character"
             )
         ahead = direction(ob, settings.forward, self._starts[ob])
-        return Mover(
+        return Character(
             body_id(ob),
             body=body_id(ob),
             target=samples.track(self._frames(settings.target, samples)[:, :3, 3]),
             turns=settings.turns,
             facing=math.atan2(ahead[1], ahead[0]),
-            **_numbers(settings, MOVER_NUMBERS, samples),
+            **_numbers(settings, CHARACTER_NUMBERS, samples),
         )
 
     def _camera(self, ob: bpy.types.Object, samples: Samples) -> Camera:

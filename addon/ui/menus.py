@@ -19,7 +19,7 @@ class KILN_MT_object(bpy.types.Menu):
         for menu in "joint", "force", "more":
             layout.menu(f"KILN_MT_add_{menu}")
         layout.separator()
-        for tool in "settle", "throw", "add_vehicle", "add_mover", "add_camera_collision":
+        for tool in "settle", "throw", "add_vehicle", "add_character", "add_camera_collision":
             layout.operator(f"kiln.{tool}")
         layout.separator()
         layout.operator("kiln.fit")

@@ -18,7 +18,7 @@ _STAR = np.stack([np.eye(3), -np.eye(3)], axis=1)
 
 def tool_lines(scene: Any, ob: Any) -> Iterator[tuple[str, np.ndarray]]:
     """A body's arc, its forward arrow and the places where it was stopped, each with its style."""
-    if not any(map(ob.kiln.is_property_set, ("throw", "vehicle", "mover"))):
+    if not any(map(ob.kiln.is_property_set, ("throw", "vehicle", "character"))):
         return
     if not usable(matrix := np.array(ob.matrix_world)):
         return
@@ -33,11 +33,11 @@ def tool_lines(scene: Any, ob: Any) -> Iterator[tuple[str, np.ndarray]]:
                 "FORCE",
                 np.vstack([np.stack([arc[:-1], arc[1:]], axis=1), _STAR * size + arc[-1]]),
             )
-    for tool in "vehicle", "mover":
+    for tool in "vehicle", "character":
         if uses(ob, tool):
             ahead = direction(ob, getattr(settings, tool).forward)
             yield "JOINT", along(axis_arrow(0, 1.5 * size, size), ahead) + matrix[:3, 3]
-    take = shown_with_events(scene) if uses(ob, "mover") else None
+    take = shown_with_events(scene) if uses(ob, "character") else None
     for _, event in stops_of(take and summary_of(take), ob):
         mark = np.vstack(
             [_STAR * size / 3, along(axis_arrow(-size, 0, size), np.negative(event.normal))]

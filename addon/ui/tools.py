@@ -1,4 +1,4 @@
-"""The panels of Settle, Throw, vehicles, character movers and colliding cameras."""
+"""The panels of Settle, Throw, vehicles, characters and colliding cameras."""
 
 from typing import Any, ClassVar
 
@@ -111,17 +111,17 @@ class KILN_PT_vehicle(_Tool, bpy.types.Panel):
         _props(layout, vehicle, "frequency", "damping_ratio", "travel", "ride_height")
 
 
-class KILN_PT_mover(_Tool, bpy.types.Panel):
+class KILN_PT_character(_Tool, bpy.types.Panel):
     bl_label = "Character"
-    tool, setup = "mover", "kiln.add_mover"
+    tool, setup = "character", "kiln.add_character"
 
-    def show(self, layout: UILayout, mover: Any) -> None:
-        _target(layout, mover)
-        _props(layout, mover, "max_speed", "step_height", "slope_limit", "push_force")
-        layout.prop(mover, "turns")
-        if mover.turns:
-            layout.prop(mover, "forward")
-        stops = stops_of(shown_summary(bpy.context.scene), mover.id_data)
+    def show(self, layout: UILayout, character: Any) -> None:
+        _target(layout, character)
+        _props(layout, character, "max_speed", "step_height", "slope_limit", "push_force")
+        layout.prop(character, "turns")
+        if character.turns:
+            layout.prop(character, "forward")
+        stops = stops_of(shown_summary(bpy.context.scene), character.id_data)
         for frame, event in stops[:_MOST_LISTED]:
             paragraph(layout, f"Frame {frame}: {event.kind} by {event.body_a}", "ERROR")
         if len(stops) > _MOST_LISTED:
@@ -140,4 +140,4 @@ class KILN_PT_camera(_Tool, bpy.types.Panel):
             layer_toggles(layout, camera)
 
 
-CLASSES = (KILN_PT_tools, KILN_PT_throw, KILN_PT_vehicle, KILN_PT_mover, KILN_PT_camera)
+CLASSES = (KILN_PT_tools, KILN_PT_throw, KILN_PT_vehicle, KILN_PT_character, KILN_PT_camera)

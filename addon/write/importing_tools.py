@@ -1,4 +1,4 @@
-"""A Model's movers and cameras as editable objects and settings."""
+"""A Model's characters and cameras as editable objects and settings."""
 
 import math
 from typing import Any
@@ -7,17 +7,17 @@ import bpy
 import numpy as np
 from mathutils import Quaternion
 
-from ...physics_core.model import Camera, Driver, Model, Mover
+from ...physics_core.model import Camera, Character, Driver, Model
 from ..properties.tools import DIRECTIONS
-from ..read.tools import CAMERA_NUMBERS, MOVER_NUMBERS
+from ..read.tools import CAMERA_NUMBERS, CHARACTER_NUMBERS
 from .fixtures import Tools
 from .forces import write_value
 
 
 def import_tools(model: Model, bodies: dict[str, Any], tools: Tools) -> None:
     for force in model.forces:
-        if isinstance(force, Mover):
-            _mover(force, bodies[force.body or ""], tools)
+        if isinstance(force, Character):
+            _character(force, bodies[force.body or ""], tools)
         elif isinstance(force, Driver):
             tools.warnings.append(
                 f'The driver "{force.id}" was left out; to follow a curve, delete the wheel'
@@ -34,15 +34,15 @@ def _placed(name: str, data: Any, position: Any, parent: Any, tools: Tools) -> b
     return ob
 
 
-def _mover(mover: Mover, ob: bpy.types.Object, tools: Tools) -> None:
-    settings = ob.kiln.mover
-    settings.enabled, settings.turns = True, mover.turns
-    settings.target = _placed(f"{ob.name} Target", None, mover.target, None, tools)
-    facing = math.cos(mover.facing), math.sin(mover.facing), 0
+def _character(character: Character, ob: bpy.types.Object, tools: Tools) -> None:
+    settings = ob.kiln.character
+    settings.enabled, settings.turns = True, character.turns
+    settings.target = _placed(f"{ob.name} Target", None, character.target, None, tools)
+    facing = math.cos(character.facing), math.sin(character.facing), 0
     ahead = np.dot(facing, Quaternion(ob.rotation_quaternion).to_matrix())
     settings.forward = max(DIRECTIONS, key=lambda axis: np.dot(DIRECTIONS[axis], ahead))
-    for name in MOVER_NUMBERS:
-        tools.set_value(settings, name, getattr(mover, name), float)
+    for name in CHARACTER_NUMBERS:
+        tools.set_value(settings, name, getattr(character, name), float)
 
 
 def _camera(camera: Camera, bodies: dict[Any, Any], tools: Tools) -> None:

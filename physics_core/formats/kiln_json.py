@@ -70,7 +70,7 @@ KINDS: dict[type, dict[str, type]] = {
         "attractor": records.Attractor,
         "field": records.Field,
         "shot": records.Shot,
-        "mover": records.Mover,
+        "character": records.Character,
         "driver": records.Driver,
         "water": records.Water,
     },

@@ -2,6 +2,8 @@
 
 from .bodies import Body
 from .cameras import Camera
+from .characters import Character
+from .characters import Character as Mover  # noqa: F401
 from .drivers import DrivenWheel, Driver
 from .events import Event, Events
 from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Shot, Wind
@@ -22,7 +24,6 @@ from .joints import (
     WheelJoint,
 )
 from .materials import PRESETS, Material
-from .movers import Mover
 from .scene import Model
 from .shapes import Box, Capsule, Child, Compound, Cylinder, Hull, Mesh, Plane, Shape, Sphere
 from .softs import Cloth, Network, Rope, Soft, SoftBody, Tie
@@ -38,6 +39,7 @@ __all__ = [
     "Box",
     "Camera",
     "Capsule",
+    "Character",
     "Child",
     "Cloth",
     "Compound",
@@ -64,7 +66,6 @@ __all__ = [
     "Mesh",
     "Model",
     "Motor",
-    "Mover",
     "Network",
     "PlanarJoint",
     "Plane",

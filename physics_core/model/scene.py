@@ -7,10 +7,10 @@ from ..errors import KilnError
 from . import limits
 from .bodies import Body
 from .cameras import Camera
+from .characters import Character
 from .forces import Force
 from .glue import Glue, check_glues
 from .joints import Joint
-from .movers import Mover
 from .shapes import Mesh, children_of
 from .softs import Soft, check_softs
 from .triggers import Release, Trigger
@@ -82,8 +82,8 @@ class Model(Checked):
         self._check_names()
         check_softs(self.softs, self.bodies)
         check_glues(self.glues, self.bodies)
-        for mover in (force for force in self.forces if isinstance(force, Mover)):
-            mover.check_body(next(body for body in self.bodies if body.id == mover.body))
+        for character in (force for force in self.forces if isinstance(force, Character)):
+            character.check_body(next(body for body in self.bodies if body.id == character.body))
 
     def _check_names(self) -> None:
         known = {

@@ -48,7 +48,7 @@ def build(studio):
         wheel.kiln.collider.axis = "X"
     api.add_vehicle(box("Car", (1.5, 3, 0.4), at=(0, -10, 0.7)), wheels)
     walker = box("Walker", (0.5, 0.5, 1.8), at=(8, -10, 0.9), type=None)
-    api.add_mover(walker, studio.add("Goal", at=(8, -14, 0)))
+    api.add_character(walker, studio.add("Goal", at=(8, -14, 0)))
     api.add_camera_collision(studio.add("Eye", bpy.data.cameras.new("Eye"), (8, -5, 2)), walker)
     home = bpy.data.collections.new("Set")
     for ob in list(scene.objects):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model import Event, Mover
+from ...model import Character, Event
 from ..animation import Animation
 from ..layout import ANIMATED
 from ..setting import Keyed, Setting
@@ -28,7 +28,7 @@ class Releases:
         groups: dict[str | int, int] = {}
         names = [body.group or row for row, body in enumerate(setting.model.bodies)]
         self._groups = np.array([groups.setdefault(name, len(groups)) for name in names])
-        walking = [setting.rows[f.body] for f in setting.model.forces if isinstance(f, Mover)]
+        walking = [setting.rows[f.body] for f in setting.model.forces if isinstance(f, Character)]
         self._walks = np.isin(np.arange(len(setting.rows)), walking)
         self.recall({})
 

@@ -16,11 +16,11 @@ from ..state import State
 from ..tracks import Column, linear
 from .actor import Actor
 from .attractor import AttractorActor
+from .character import CharacterActor
 from .driver import DriverActor
 from .explosion import ExplosionActor
 from .field import FieldActor
 from .loads import Loads, inverse_inertias
-from .mover import MoverActor
 from .pushes import ConveyorActor, ImpulseActor, PushActor
 from .shot import ShotActor
 from .softness import Softness
@@ -42,7 +42,7 @@ KINDS: dict[type, Callable[..., Actor]] = {
     records.Attractor: AttractorActor,
     records.Field: FieldActor,
     records.Shot: ShotActor,
-    records.Mover: MoverActor,
+    records.Character: CharacterActor,
     records.Driver: DriverActor,
     records.Water: _water,
 }

@@ -206,14 +206,14 @@ def test_the_car_sample_laps_its_track(played):
     assert np.ptp(places[:, 2]) > 0.5
 
 
-# --- Character mover ---
+# --- Character ---
 
 
 def hero(studio, way, frames=60):
     ob = studio.box("Hero", (0.6, 0.6, 1.8), center=(0, 0, 0.9), at=way[0], type=None)
     studio.scene.frame_end = frames + 12
     keyed = np.linspace(1, frames, len(way)).round().tolist()
-    studio.key(api.add_mover(ob), "location", dict(zip(keyed, way, strict=True)))
+    studio.key(api.add_character(ob), "location", dict(zip(keyed, way, strict=True)))
     return ob
 
 
@@ -229,9 +229,9 @@ def test_a_character_shows_where_it_is_stopped(studio, scene):
     assert -studio.world(ob, 72)[:3, 1] == pytest.approx((1, 0, 0), abs=0.01)
     assert [event.body_a for _, event in stops_of(summary_of(take), ob)] == ["Ledge"]
     assert dict(tool_lines(scene, ob))["STOP"][0].mean(axis=0)[0] == pytest.approx(4)
-    ob.kiln.mover.target.delta_location.y = 1
+    ob.kiln.character.target.delta_location.y = 1
     assert api.is_stale(take)
-    bpy.data.objects.remove(ob.kiln.mover.target)
+    bpy.data.objects.remove(ob.kiln.character.target)
     with pytest.raises(api.KilnError, match='"Hero" has no target'):
         api.bake()
 
@@ -240,7 +240,7 @@ def test_a_character_with_keys_follows_them(studio):
     api.add_ground()
     ob = studio.box("Hero", (0.6, 0.6, 1.8), at=(0, 0, 0.9), type=None)
     studio.key(ob, "location", {1: (0, 0, 0.9), 25: (2, 0, 7)})
-    api.add_mover(ob)
+    api.add_character(ob)
     api.bake(threads=1)
     assert studio.place(ob, 13) == pytest.approx((1, 0, 0.9), abs=0.002)
 
@@ -252,12 +252,12 @@ def test_a_rig_rides_in_a_capsule_of_its_height(studio):
     skin = studio.box("Skin", (1.7, 0.3, 1.8), center=(0, 0, 0.9), at=(1, 0, 0.5), type=None)
     skin.modifiers.new("Armature", "ARMATURE").object = rig
     select(rig, skin)
-    assert bpy.ops.kiln.add_mover() == {"FINISHED"}
+    assert bpy.ops.kiln.add_character() == {"FINISHED"}
     capsule = bpy.context.object
     shape = studio.body(capsule.name).shape
     assert (shape.radius, shape.height) == pytest.approx((0.3, 1.2), abs=1e-5)
-    assert api.add_mover(rig) == capsule.kiln.mover.target and rig.parent == capsule
-    capsule.kiln.mover.target.location.y = -2
+    assert api.add_character(rig) == capsule.kiln.character.target and rig.parent == capsule
+    capsule.kiln.character.target.location.y = -2
     api.bake(threads=1)
     for ob in rig, skin:
         assert studio.place(ob, 25) == pytest.approx((1, -2, 0), abs=0.002)
@@ -367,8 +367,8 @@ def test_a_character_in_the_dungeon_kit(studio, assets, door, step, end):
     if not door:
         api.remove_physics([leaf])
     ob = hero(studio, [(0.5, -3, 0), (0, -1, 0), (0, 7.8, 0)], 100)
-    ob.kiln.mover.step_height = step
-    ob.kiln.mover.slope_limit = math.radians(40)  # the steps are 0.5 high, with a bevel at 45°
+    ob.kiln.character.step_height = step
+    ob.kiln.character.slope_limit = math.radians(40)  # the steps are 0.5 high, with a bevel at 45°
     world = api.world(threads=1)
     while world.frame < 112:
         world.step()

@@ -47,3 +47,13 @@ def test_a_batch_goes_on_past_a_bad_file_and_tells_of_a_missed_tolerance(kiln, s
     wall = bpy.data.objects["Wall"]
     assert (len(wall.children), api.stale_fits(wall)) == (1, [])
     kiln("fit", "wall.obj", "-o", "x.obj", "--max-vertices", "3", status=2)
+
+
+def test_a_path_is_passed_over_and_a_pipe_is_fitted(kiln, scene, tmp_path):
+    for name, bevel in ("Path", 0), ("Pipe", 0.1):
+        bpy.ops.curve.primitive_nurbs_path_add()
+        bpy.context.object.name, bpy.context.object.data.bevel_depth = name, bevel
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"), copy=True)
+    kiln("fit", "in.blend", "-o", "out.blend", "--shape", "box", "--report", "r.json")
+    (facts,) = json.loads((tmp_path / "r.json").read_text())["files"][0]["fits"]
+    assert facts["object"] == "Pipe"

@@ -9,9 +9,9 @@ from kiln.physics_core.model import (
     Body,
     Box,
     Capsule,
+    Character,
     Mesh,
     Model,
-    Mover,
     Plane,
     Release,
     Track,
@@ -34,8 +34,8 @@ def walk(level, way, seconds=2.5, start=(0, 0, 0), shape=HERO, **fields):
     lift = (0, 0, shape.height / 2 + shape.radius)
     hero = Body("hero", shape, position=np.add(start, lift), mass=80)
     target = Track(np.linspace(0, seconds - 0.5, len(way) + 1), [start, *way])
-    mover = Mover("walk", body="hero", target=target, **fields)
-    world, soles = World(Model([hero, *level], forces=[mover]), threads=1), []
+    character = Character("walk", body="hero", target=target, **fields)
+    world, soles = World(Model([hero, *level], forces=[character]), threads=1), []
     for _ in range(round(seconds * 24)):
         world.step()
         soles.append(world.positions[0] - lift)
@@ -166,8 +166,8 @@ def test_it_is_never_inside_a_seeded_jumble(lab):
     ],
 )
 def test_a_body_that_cannot_walk(hero, message):
-    with pytest.raises(KilnError, match=f'Mover "walk": .*{message}'):
-        Model([hero], forces=[Mover("walk", body="hero")])
+    with pytest.raises(KilnError, match=f'Character "walk": .*{message}'):
+        Model([hero], forces=[Character("walk", body="hero")])
 
 
 def test_it_sets_off_a_trigger_and_frees_a_body_that_waits():
@@ -175,7 +175,7 @@ def test_it_sets_off_a_trigger_and_frees_a_body_that_waits():
     crate = Body("crate", Box((1, 1, 1)), position=(4, 0, 0.5), mass=10)
     model = Model(
         [hero, crate, FLOOR],
-        forces=[Mover("walk", body="hero", target=Track([0, 2], [(0, 0, 0), (4, 0, 0)]))],
+        forces=[Character("walk", body="hero", target=Track([0, 2], [(0, 0, 0), (4, 0, 0)]))],
         triggers=[Trigger("gate", Box((0.02, 9, 9)), position=(2, 0, 0))],
         releases=[Release("wait", ["crate"], on_hit=True)],
     )

@@ -14,7 +14,7 @@ UPRIGHT = 0.999  # the cosine of a capsule's lean
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Mover(Force):
+class Character(Force):
     """Walks its body, an upright capsule, toward `target`. Up is the world's Z.
 
     While it is on, nothing else moves that body, and to other bodies it is a wall.
@@ -29,7 +29,7 @@ class Mover(Force):
     facing: float = checked(between(-7, 7), 0.0)  # the angle from X at which it looks at the start
 
     def _subject(self) -> str:
-        return f'Mover "{self.id}"'
+        return f'Character "{self.id}"'
 
     def _check_together(self) -> None:
         if self.body is None:

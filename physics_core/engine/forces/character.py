@@ -27,7 +27,7 @@ STOPPED = 0.05  # of the move that it wants: with less, it is blocked
 
 
 class Gait(NamedTuple):
-    """What a mover remembers."""
+    """What a character remembers."""
 
     footing: Footing | None = None
     fall_speed: float = 0.0
@@ -37,11 +37,11 @@ class Gait(NamedTuple):
     ground_pose: tuple[np.ndarray, np.ndarray] | None = None  # of what it stands on, before a tick
 
 
-class MoverActor(Actor):
+class CharacterActor(Actor):
     def __init__(self, force: Any, setting: Setting, bodies: np.ndarray) -> None:
         super().__init__(force, setting, bodies)
         own = bodies[self.carrier]
-        self._body, self._key = setting.model.bodies[self.carrier], f"mover {force.id}"
+        self._body, self._key = setting.model.bodies[self.carrier], f"character {force.id}"
         capsule, pose, _ = children_of(self._body.shape)[0]
         self._capsule = cast(Capsule, capsule)
         self._arm = pose.position - own["center"]  # from its center of mass to the capsule's middle
