@@ -187,7 +187,9 @@ def test_a_stale_take_and_a_scene_without_a_camera_still_sound_and_say_so(crate,
     before = api.make_sound().waveform
     crate.name = "Renamed"
     track = api.make_sound()
-    assert np.array_equal(track.waveform, before) and "stale" in track.warnings[0]
+    assert np.array_equal(track.waveform, before) and not track.warnings
+    crate.kiln.body.linear_damping = 0.1
+    assert "stale" in api.make_sound().warnings[0]
     bpy.data.objects.remove(scene.camera)
     track = api.make_sound()
     assert "no camera" in track.warnings[1] and -30 < track.peak < -1

@@ -81,3 +81,13 @@ def test_a_skinned_character_deforms_and_is_steady(studio, assets, tmp_path, nam
     api.add_bodies(skins, "ANIMATED")
     assert len(api.read_model().bodies[0].shape.vertices.times) > 20
     assert_steady(studio.scene, tmp_path)
+
+
+def test_it_tells_which_of_two_bodies_a_joint_holds_without_their_names(studio):
+    small, large = studio.box("A"), studio.box("B", size=2)  # they differ only in their meshes
+    joint = api.add_joint([small], "BALL").kiln.joint
+    before = inputs_digest(studio.scene)
+    small.name, large.name = "D", "C"
+    assert inputs_digest(studio.scene) == before
+    joint.body_b = large
+    assert inputs_digest(studio.scene) != before
