@@ -8,7 +8,7 @@ from typing import Any
 from mathutils import Euler, Quaternion
 
 from ...physics_core.model import Freedom, Joint, Motor, Spring, Track
-from ...physics_core.model.values import samples
+from ...physics_core.model.values import mapped, samples
 from ..properties.freedoms import TURN, Way
 from ..properties.joints import WAYS_OF
 from ..read.joint_settings import JOINT_KINDS
@@ -79,7 +79,7 @@ class _Writer:
         switch, *ends = way.limits
         setattr(self._settings, switch, limits is not None)
         for i, name in enumerate(ends if limits else ()):
-            self.number(name, _mapped(limits, itemgetter(i)), unit=1 if way.turns else self._unit)
+            self.number(name, mapped(itemgetter(i), limits), unit=1 if way.turns else self._unit)
 
     def _drives(self, way: Way, freedom: Any) -> None:
         group, unit = getattr(self._settings, way.name), 1.0 if way.turns else self._unit
@@ -109,12 +109,6 @@ class _Writer:
         if motor.target is not None:
             group.motor_mode = "TARGET"
             self.number("target", motor.target, group, unit)
-
-
-def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
-    if isinstance(value, Track):
-        return Track(value.times, tuple(map(convert, value.values)))
-    return convert(value)
 
 
 _OWN_FIELDS: dict[str, Callable[[_Writer, Any], None]] = {

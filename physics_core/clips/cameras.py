@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,7 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..geometry import quaternions
 from ..geometry.sampling import unit
 from ..model import Camera, Model, Sphere
-from .clip import Clip
+from .clip import Clip, with_columns
+from .moves import continuous
+from .timing import sampled
 
 if TYPE_CHECKING:
     from ..engine.queries import Queries
@@ -30,11 +32,7 @@ def with_cameras(clip: Clip, model: Model, progress: Callable[[str, float], None
     for i, camera in enumerate(model.cameras):
         shares[:, i] = eased(shares[:, i], round(camera.ease * model.frame_rate / 2))
     positions = targets + (positions - targets) * shares[..., None]
-    still = np.zeros_like(positions)
-    columns = {"positions": positions, "rotations": rotations, "velocities": still, "spins": still}
-    columns["simulated"] = np.ones(positions.shape[:2], bool)
-    joined: Any = {name: np.hstack([getattr(clip, name), new]) for name, new in columns.items()}
-    return replace(clip, bodies=(*clip.bodies, *(c.id for c in model.cameras)), **joined)
+    return with_columns(clip, [camera.id for camera in model.cameras], positions, rotations)
 
 
 def eased(limits: np.ndarray, reach: int) -> np.ndarray:
@@ -46,11 +44,7 @@ def eased(limits: np.ndarray, reach: int) -> np.ndarray:
 
 def _rigged(camera: Camera, clip: Clip, frames: range) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Its position, rotation and target in the world on each frame, before it is drawn in."""
-    from ..engine.tracks import Column, linear, turning
-
-    def sampled(value: Any, blend: Any) -> np.ndarray:
-        column = Column([value], blend, 1 / clip.frame_rate)
-        return np.array([column.at(frame)[0] for frame in frames])
+    times = np.array(frames) / clip.frame_rate
 
     def carried(points: np.ndarray, body: str | None) -> np.ndarray:
         if body not in clip.bodies:
@@ -58,17 +52,16 @@ def _rigged(camera: Camera, clip: Clip, frames: range) -> tuple[np.ndarray, np.n
         column = clip.bodies.index(body)
         return clip.positions[:, column] + quaternions.rotate(clip.rotations[:, column], points)
 
-    position = carried(sampled(camera.position, linear), camera.body)
-    target = carried(sampled(camera.target, linear), camera.target_body) + (0, 0, camera.height)
-    rotation = sampled(camera.rotation, turning)
+    position = carried(sampled(camera.position, times), camera.body)
+    target = carried(sampled(camera.target, times), camera.target_body) + (0, 0, camera.height)
+    rotation = sampled(camera.rotation, times)
     if camera.aim:
         back = unit(position - target + (0, -1e-9, 0))
         right = unit(np.cross((0, 0, 1), back))
         rotation = quaternions.from_matrix(np.stack([right, np.cross(back, right), back], axis=-1))
     elif camera.body in clip.bodies:
         rotation = quaternions.multiply(clip.rotations[:, clip.bodies.index(camera.body)], rotation)
-    flips = np.copysign(1, (rotation[1:] * rotation[:-1]).sum(axis=1))
-    return position, rotation * np.cumprod([1, *flips])[:, None], target
+    return position, continuous(rotation), target
 
 
 def _shares_in_sight(

@@ -1,6 +1,7 @@
 """The result of a bake."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -51,3 +52,14 @@ class Clip:
     @property
     def frame_end(self) -> int:
         return self.frame_start + len(self.positions) - 1
+
+
+def with_columns(
+    clip: Clip, ids: Sequence[str], positions: np.ndarray, rotations: np.ndarray
+) -> Clip:
+    """With more things to key, which count as simulated but have no velocities."""
+    still = np.zeros_like(positions)
+    added = {"positions": positions, "rotations": rotations, "velocities": still, "spins": still}
+    added["simulated"] = np.ones(positions.shape[:2], bool)
+    joined: dict = {name: np.hstack([getattr(clip, name), new]) for name, new in added.items()}
+    return replace(clip, bodies=(*clip.bodies, *ids), **joined)

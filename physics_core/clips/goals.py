@@ -7,9 +7,9 @@ import numpy as np
 
 from ..errors import KilnError
 from ..geometry import quaternions
-from ..model import Model, Plane, Shape, Track
+from ..model import Model, Plane, Shape
 from ..model.shapes import children_of
-from ..model.values import Vec3
+from ..model.values import Vec3, samples
 from .clip import Clip
 from .timing import resampled, sampled
 from .variations import Goal
@@ -40,7 +40,7 @@ def lands_up(model: Model, body: str, side: Vec3 = (0, 0, 1)) -> Goal:
     _center(model, body)
     if not 0 < (length := math.hypot(*side)) < math.inf:
         raise KilnError("The side that is to land up has no direction; give one such as (0, 0, 1)")
-    down = np.array(model.gravity.values[-1] if isinstance(model.gravity, Track) else model.gravity)
+    down = np.array(samples(model.gravity)[-1])
     up = -down / np.linalg.norm(down) if down.any() else np.array([0, 0, 1])
 
     def score(clip: Clip) -> float:

@@ -83,8 +83,8 @@ def _lag(positions: np.ndarray, rotations: np.ndarray, seconds: np.ndarray, i: i
 
     It comes from the smoothest pair of steps nearby, so that an impact in another is not mixed in.
     """
-    turns = quaternions.multiply(rotations[1:], quaternions.conjugate(rotations[:-1]))
-    steps = np.stack([np.diff(positions, axis=0), quaternions.to_rotation_vector(turns)], axis=2)
+    turns = quaternions.turn_between(rotations[:-1], rotations[1:])
+    steps = np.stack([np.diff(positions, axis=0), turns], axis=2)
     speeds, middles = steps / seconds[:, None, None, None], seconds.cumsum() - seconds / 2
     lags, roughness = [], []
     # The pair around the frame is the most exact, and the one after it may hold a timed blow.

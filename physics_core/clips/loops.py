@@ -7,12 +7,12 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import KilnError
 from ..geometry import quaternions
+from ..geometry.placements import compose, seen_from
 from ..model import Model, Pose, Track
 from .clip import Clip, Deformation
 from .reduction import reach_of
@@ -23,21 +23,6 @@ _SPEED_BLEND = 8  # frames; matching the speed over more would swing far out on 
 _NOTICEABLE = 0.25  # of a body's reach
 
 
-class _Path(NamedTuple):
-    """Poses whose first axis, if they have more than one, is the frame."""
-
-    positions: np.ndarray
-    rotations: np.ndarray
-
-    def then(self, inner: "_Path") -> "_Path":
-        positions = self.positions + quaternions.rotate(self.rotations, inner.positions)
-        return _Path(positions, quaternions.multiply(self.rotations, inner.rotations))
-
-    def inverse(self) -> "_Path":
-        back = quaternions.conjugate(self.rotations)
-        return _Path(-quaternions.rotate(back, self.positions), back)
-
-
 def looped(clip: Clip, scene: Model, timing: Timing) -> Clip:
     """`clip` runs PAST_THE_SEAM. The last frame of the result repeats its first."""
     length = len(clip.positions) - PAST_THE_SEAM
@@ -45,37 +30,34 @@ def looped(clip: Clip, scene: Model, timing: Timing) -> Clip:
         raise KilnError(f"A loop needs at least {_SHORTEST} frames; lengthen the range or the trim")
     measure, shapes = cache(reach_of), {body.id: body.shape for body in scene.bodies}
     reaches = np.array([measure(shapes[name]) for name in clip.bodies])
+    poses = np.concatenate([clip.positions, clip.rotations], axis=-1)  # as in `placements`
     if timing.find_loop:
         lengths = range(max(length // 2, _SHORTEST), length + 1)
-        length = min(reversed(lengths), key=lambda length: _mismatch(clip, reaches, length))
+        length = min(reversed(lengths), key=lambda length: _mismatch(poses, reaches, length))
     blend, rows = min(max(timing.loop_blend, 1), length - 1), slice(length + PAST_THE_SEAM)
 
-    raw = _Path(clip.positions[rows], clip.rotations[rows])
+    raw = poses[rows]
     shut, columns = _closed(raw, blend), {name: i for i, name in enumerate(clip.bodies)}
     for holder, mount, body, anchor in _hanging(scene, columns):
         if holder in columns:
-            before, after = (_column(path, columns[holder]) for path in (raw, shut))
+            before, after = raw[:, columns[holder]], shut[:, columns[holder]]
         else:
             before = after = _keyed(scene, holder, clip.frame_start + np.arange(rows.stop))
         i = columns[body]
-        within = before.then(mount).inverse().then(_column(raw, i).then(anchor))
-        within = _closed(_Path(*(part[:, None] for part in within)), blend)
-        path = after.then(mount).then(_column(within, 0)).then(anchor.inverse())
-        shut.positions[-blend - 1 :, i] = path.positions[-blend - 1 :]
-        shut.rotations[-blend - 1 :, i] = path.rotations[-blend - 1 :]
+        within = seen_from(compose(before, mount), compose(raw[:, i], anchor))
+        bent = compose(compose(after, mount), _closed(within[:, None], blend)[:, 0])
+        shut[-blend - 1 :, i] = compose(bent, seen_from(anchor, _still(Pose())))[-blend - 1 :]
 
-    moves = shut.positions - raw.positions
-    turns = _turns(raw.rotations, shut.rotations)
+    moves, turns = np.split(_changes(raw, shut), 2, axis=-1)
     bends = np.linalg.norm(moves, axis=-1) + np.linalg.norm(turns, axis=-1) * reaches
+    faster, spun = (np.gradient(each, axis=0) * clip.frame_rate for each in (moves, turns))
     rows = slice(length + 1)
     return replace(
         clip,
-        positions=shut.positions[rows],
-        rotations=shut.rotations[rows],
-        velocities=(clip.velocities[: len(moves)] + np.gradient(moves, axis=0) * clip.frame_rate)[
-            rows
-        ],
-        spins=(clip.spins[: len(turns)] + np.gradient(turns, axis=0) * clip.frame_rate)[rows],
+        positions=shut[rows, :, :3].copy(),
+        rotations=shut[rows, :, 3:].copy(),
+        velocities=clip.velocities[rows] + faster[rows],
+        spins=clip.spins[rows] + spun[rows],
         simulated=clip.simulated[rows],
         events=clip.events[clip.events.records["time"] < length / clip.frame_rate],
         warnings=(*clip.warnings, *_warnings(scene, clip, bends.max(axis=0), reaches)),
@@ -93,39 +75,30 @@ def _closed_mesh(mesh: Deformation, length: int, blend: int) -> Deformation:
     return replace(mesh, positions=positions)
 
 
-def _column(path: _Path, i: int) -> _Path:
-    return _Path(path.positions[:, i], path.rotations[:, i])
+def _changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The move and the turn from each pose to the other."""
+    turns = quaternions.turn_between(before[..., 3:], after[..., 3:])
+    return np.concatenate([after[..., :3] - before[..., :3], turns], axis=-1)
 
 
-def _turns(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    return quaternions.to_rotation_vector(
-        quaternions.multiply(after, quaternions.conjugate(before))
-    )
-
-
-def _gaps(path: _Path, length: int) -> np.ndarray:
-    """From the two frames after a loop to its first two: [2, body, move and turn]."""
-    late = slice(length, length + 2)
-    moves = path.positions[:2] - path.positions[late]
-    return np.concatenate([moves, _turns(path.rotations[late], path.rotations[:2])], axis=-1)
-
-
-def _mismatch(clip: Clip, reaches: np.ndarray, length: int) -> float:
-    gaps = _gaps(_Path(clip.positions, clip.rotations), length)
+def _mismatch(poses: np.ndarray, reaches: np.ndarray, length: int) -> float:
+    gaps = _changes(poses[length : length + 2], poses[:2])
     gaps[..., 3:] *= reaches[:, None]
     return float((gaps[0] ** 2 + (_SPEED_BLEND * (gaps[1] - gaps[0])) ** 2).sum())
 
 
-def _closed(path: _Path, blend: int) -> _Path:
-    length = len(path.positions) - PAST_THE_SEAM
-    gap, next_gap = _gaps(path, length)
+def _closed(path: np.ndarray, blend: int) -> np.ndarray:
+    length = len(path) - PAST_THE_SEAM
+    gap, next_gap = _changes(path[length : length + 2], path[:2])
     # Near half a turn, the two may have been measured different ways round.
     turns = (quaternions.from_rotation_vector(each[:, 3:]) for each in (gap, next_gap))
-    slip = np.hstack([(next_gap - gap)[:, :3], _turns(*turns)])
-    ahead = (np.arange(len(path.positions)) - length)[:, None, None]
+    slip = np.hstack([(next_gap - gap)[:, :3], quaternions.turn_between(*turns)])
+    ahead = (np.arange(len(path)) - length)[:, None, None]
     for bend in _eased(ahead, blend) * gap, _eased(ahead, min(blend, _SPEED_BLEND)) * ahead * slip:
-        turn = quaternions.from_rotation_vector(bend[..., 3:])
-        path = _Path(path.positions + bend[..., :3], quaternions.multiply(turn, path.rotations))
+        turned = quaternions.multiply(
+            quaternions.from_rotation_vector(bend[..., 3:]), path[..., 3:]
+        )
+        path = np.concatenate([path[..., :3] + bend[..., :3], turned], axis=-1)
     return path
 
 
@@ -137,7 +110,7 @@ def _eased(ahead: np.ndarray, frames: int) -> np.ndarray:
 
 def _hanging(
     scene: Model, columns: dict[str, int]
-) -> Iterator[tuple[str | None, _Path, str, _Path]]:
+) -> Iterator[tuple[str | None, np.ndarray, str, np.ndarray]]:
     """A tree of joints, holders first: each one's holder and its frame, then its body's."""
     links: dict[str | None, list] = defaultdict(list)
     for joint in scene.joints:
@@ -158,15 +131,15 @@ def _hanging(
                     yield holder, mount, body, anchor
 
 
-def _still(pose: Pose) -> _Path:
-    return _Path(np.array(pose.position), np.array(pose.rotation))
+def _still(pose: Pose) -> np.ndarray:
+    return np.array(pose.position + pose.rotation)
 
 
-def _keyed(scene: Model, name: str | None, frames: np.ndarray) -> _Path:
+def _keyed(scene: Model, name: str | None, frames: np.ndarray) -> np.ndarray:
     """Where the world, or a body that is not simulated, is on the frames of a repeating scene."""
     pose = next((body for body in scene.bodies if body.id == name), Pose())
     times = (frames - scene.frame_start) % scene.frame_count / scene.frame_rate
-    return _Path(sampled(pose.position, times), sampled(pose.rotation, times))
+    return np.hstack([sampled(pose.position, times), sampled(pose.rotation, times)])
 
 
 def _warnings(scene: Model, clip: Clip, bends: np.ndarray, reaches: np.ndarray) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """From a ragdoll's simulated limbs to all the bones that need keys."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry import quaternions
-from .clip import Clip
+from ..geometry.placements import compose, seen_from
+from .clip import Clip, with_columns
+from .moves import continuous
 
 _SETTLING = 6.0  # a second: how fast a folded bone goes to its place, as a joint eases to its own
 _SLACK = 0.02  # of a bone's length: a joint that parts by less is shown closed
@@ -25,9 +27,7 @@ class Puppet:
     reference: int  # the frame, from zero, on which the joints were placed
     influence: np.ndarray  # [frame]
     strengths: np.ndarray  # [frame, limb]
-    root_motion: (
-        bool  # whether the last bone is a root, which follows the first limb over the ground
-    )
+    root_motion: bool  # the last bone is a root, which follows the first limb over the ground
 
 
 def with_puppets(clip: Clip, puppets: Iterable[Puppet], frame_start: int) -> Clip:
@@ -52,19 +52,15 @@ def with_puppets(clip: Clip, puppets: Iterable[Puppet], frame_start: int) -> Cli
     added = [bone for bone in posed if bone not in columns]
     columns |= {bone: len(clip.bodies) + i for i, bone in enumerate(added)}
 
-    def widened(values: np.ndarray) -> np.ndarray:
-        return np.pad(values, [(0, 0), (0, len(added))] + [(0, 0)] * (values.ndim - 2))
-
-    names = "positions", "rotations", "velocities", "spins", "simulated"
-    arrays: dict = {name: widened(getattr(clip, name)) for name in names}
+    blank = np.zeros((len(rows), len(added), 7))
+    clip = with_columns(clip, added, blank[..., :3], blank[..., 3:])
+    clip.simulated[:, [columns[bone] for bone in added]] = False
     for bone, poses in posed.items():
-        flips = (poses[1:, 3:] * poses[:-1, 3:]).sum(axis=1) < 0
-        signs = np.r_[1, np.where(flips, -1, 1)].cumprod()
-        arrays["positions"][:, columns[bone]] = poses[:, :3]
-        arrays["rotations"][:, columns[bone]] = poses[:, 3:] * signs[:, None]
+        clip.positions[:, columns[bone]] = poses[:, :3]
+        clip.rotations[:, columns[bone]] = continuous(poses[:, 3:])
         if (carrier := columns.get(carriers.get(bone, ""))) is not None:
-            arrays["simulated"][:, columns[bone]] = arrays["simulated"][:, carrier]
-    return replace(clip, bodies=(*clip.bodies, *added), **arrays)
+            clip.simulated[:, columns[bone]] = clip.simulated[:, carrier]
+    return clip
 
 
 def _posed(puppet: Puppet, clip: Clip, columns: dict[str, int], rows: np.ndarray) -> np.ndarray:
@@ -80,18 +76,18 @@ def _posed(puppet: Puppet, clip: Clip, columns: dict[str, int], rows: np.ndarray
             raw[:, i] = np.hstack([clip.positions[:, column], clip.rotations[:, column]])
             simulated[:, i] = clip.simulated[:, column]
 
-    own = _seen_from(animated[:, holders], animated)
+    own = seen_from(animated[:, holders], animated)
     start = puppet.poses[puppet.reference]
-    placed = _seen_from(start[holders], start)
+    placed = seen_from(start[holders], start)
     shown = animated.copy()
     for i, holder in enumerate(holders[:limbs]):
         if holder < 0:
             pose = _blend(animated[:, i], raw[:, i], influence)
         else:  # blended in the holder's axes, so that no bone changes length
-            pose, anchor = _seen_from(raw[:, holder], raw[:, i]), placed[i, :3]
+            pose, anchor = seen_from(raw[:, holder], raw[:, i]), placed[i, :3]
             closed = np.linalg.norm(pose[:, :3] - anchor, axis=1) < _SLACK * np.linalg.norm(anchor)
             pose[closed, :3] = anchor
-            pose = _compose(shown[:, holder], _blend(own[:, i], pose, influence))
+            pose = compose(shown[:, holder], _blend(own[:, i], pose, influence))
         shown[:, i] = np.where(simulated[:, i, None], pose, raw[:, i])
 
     # A limp limb's folded bones hold still, and a strong one's go on with their animation.
@@ -103,23 +99,10 @@ def _posed(puppet: Puppet, clip: Clip, columns: dict[str, int], rows: np.ndarray
         share = np.where(links, ease, (2 * strengths[frame, carriers]).clip(0, 1))
         aim = np.where((loose & links)[:, None], placed[folded], held[frame])
         held[frame] = _blend(held[frame - 1], aim, np.where(loose, share, 1.0))
-    shown[:, folded] = _compose(
-        shown[:, carriers], _blend(own[:, folded], held, influence[:, None])
-    )
+    shown[:, folded] = compose(shown[:, carriers], _blend(own[:, folded], held, influence[:, None]))
     if puppet.root_motion:
         shown[:, -1, :2] += shown[:, 0, :2] - animated[:, 0, :2]
     return shown
-
-
-def _seen_from(frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    back = quaternions.conjugate(frames[..., 3:])
-    offsets = quaternions.rotate(back, poses[..., :3] - frames[..., :3])
-    return np.concatenate([offsets, quaternions.multiply(back, poses[..., 3:])], axis=-1)
-
-
-def _compose(frames: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    positions = frames[..., :3] + quaternions.rotate(frames[..., 3:], poses[..., :3])
-    return np.concatenate([positions, quaternions.multiply(frames[..., 3:], poses[..., 3:])], -1)
 
 
 def _blend(a: np.ndarray, b: np.ndarray, share: np.ndarray) -> np.ndarray:

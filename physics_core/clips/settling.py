@@ -13,6 +13,7 @@ from ..errors import KilnError
 from ..geometry.sampling import unit
 from ..model import Body, Model, Plane, Pose
 from ..model.limits import MAX_MAGNITUDE
+from ..model.poses import pose_of
 from ..model.surfaces import placed, surface
 from ..model.values import ZERO, samples
 from .baking import Progress, prepare
@@ -149,8 +150,8 @@ def _reach(body: Body, corners: Callable) -> float:
     return np.linalg.norm(corners(body.shape), axis=1).max() if body.ever_dynamic else 0.0
 
 
-def _in_world(body: Any, corners: Callable) -> np.ndarray:
-    return placed(corners(body.shape), Pose(body.position, body.rotation))
+def _in_world(body: Body, corners: Callable) -> np.ndarray:
+    return placed(corners(body.shape), pose_of(body))
 
 
 def _bottom(model: Model, up: np.ndarray, corners: Callable) -> float:

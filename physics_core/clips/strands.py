@@ -10,7 +10,7 @@ from ..geometry.sampling import unit
 from ..geometry.strands import axes_along, transported, tubes
 from ..model import Model, Rope
 from ..model.softs import SIDE
-from .clip import Clip, Deformation
+from .clip import Clip, Deformation, with_columns
 from .moves import continuous
 
 SEGMENTS_PER_BONE = 2
@@ -46,13 +46,5 @@ def _with_bones(
     first = transported(unit(np.diff(rest, axis=0)), np.array([len(rest) - 1]))[::step]
     now = axes_along(np.diff(points[:, ::step], axis=1), (sides - points)[:, 1::step])
     turned = now @ quaternions.to_matrix(first).swapaxes(1, 2) @ chain.rotations
-    rotations, heads = continuous(quaternions.from_matrix(turned)), points[:, :-1:step]
-    added = {
-        "positions": heads,
-        "rotations": rotations,
-        "velocities": 0 * heads,
-        "spins": 0 * heads,
-        "simulated": np.ones(heads.shape[:2], bool),
-    }
-    joined: dict = {n: np.concatenate([getattr(clip, n), v], axis=1) for n, v in added.items()}
-    return replace(clip, bodies=(*clip.bodies, *chain.bones), **joined)
+    rotations = continuous(quaternions.from_matrix(turned))
+    return with_columns(clip, chain.bones, points[:, :-1:step], rotations)

@@ -68,6 +68,10 @@ def to_rotation_vector(q: ArrayLike) -> np.ndarray:
     return q[..., 1:] * np.copysign(2, q[..., :1]) / np.sinc(half / np.pi)
 
 
+def turn_between(a: ArrayLike, b: ArrayLike) -> np.ndarray:
+    """The rotation vector, in the outer axes, that takes `a` to `b`."""
+    return to_rotation_vector(multiply(b, conjugate(a)))
+
+
 def slerp(a: ArrayLike, b: ArrayLike, share: ArrayLike) -> np.ndarray:
-    turn = to_rotation_vector(multiply(b, conjugate(a)))
-    return multiply(from_rotation_vector(turn * np.asarray(share)[..., None]), a)
+    return multiply(from_rotation_vector(turn_between(a, b) * np.asarray(share)[..., None]), a)

@@ -147,6 +147,13 @@ def grouped(labels: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
 
 
+def sums(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """The total of the values that bear each label."""
+    total = np.zeros((count, *values.shape[1:]))
+    np.add.at(total, labels, values)
+    return total
+
+
 def winding_flips(vertices: np.ndarray, triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which triangles run against most of the area of their sheet, and a label for each sheet.
 

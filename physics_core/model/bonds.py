@@ -13,10 +13,11 @@ from ..geometry.sampling import diagonal, ranks, unit
 from ..geometry.topology import area_vectors
 from .bodies import Body
 from .glue import Glue
+from .poses import inside, inverse, pose_of
 from .scene import Model
 from .shapes import Box, Hull, Plane, Shape, children_of
 from .surfaces import placed, polytope, surface
-from .values import Pose, samples
+from .values import Pose
 
 GROUND = -1  # in `Bonds.ends`: whatever is fixed
 
@@ -43,22 +44,12 @@ class Faces(NamedTuple):
     normals: np.ndarray
 
 
-def start_pose(body: Body) -> Pose:
-    return Pose(samples(body.position)[0], samples(body.rotation)[0])
-
-
 def frame_of(glue: Glue, bodies: dict[str, Body]) -> Pose:
-    return start_pose(bodies[glue.bodies[0]])
+    return pose_of(bodies[glue.bodies[0]])
 
 
 def moving_pieces(glue: Glue, bodies: dict[str, Body]) -> list[Body]:
     return [bodies[name] for name in glue.pieces if bodies[name].ever_dynamic]
-
-
-def seen_from(frame: Pose, pose: Pose) -> Pose:
-    back = quaternions.conjugate(frame.rotation)
-    offset = quaternions.to_matrix(back) @ np.subtract(pose.position, frame.position)
-    return Pose(offset.tolist(), quaternions.multiply(back, pose.rotation).tolist())
 
 
 def faces_of(shape: Shape) -> Faces:
@@ -102,7 +93,7 @@ class _Sheets:
         corners, normals, owners, gaps = [], [], [], []
         sizes: list[int] = []
         for number, body in enumerate(bodies):
-            pose = seen_from(frame, start_pose(body))
+            pose = inside(inverse(frame), pose_of(body))
             for shape, inner, _ in children_of(body.shape):
                 with naming(f'Body "{body.id}"'):
                     faces = faces_of(shape)

@@ -10,11 +10,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..errors import KilnError, naming
-from ..geometry import quaternions
 from ..geometry.hull import convex_hull
+from ..geometry.matrices import compose
+from ..geometry.sampling import unit
 from ..geometry.solids import Surface, from_manifold, moments, shells, to_manifold, union, volume
 from ..geometry.topology import area_vectors
 from .bodies import Body
+from .poses import matrix_of
 from .shapes import Box, Capsule, Cylinder, Hull, Mesh, Plane, Shape, Sphere, children_of
 from .surfaces import surface
 
@@ -47,9 +49,7 @@ _cache: WeakKeyDictionary[Shape, dict[float, MassProperties]] = WeakKeyDictionar
 
 
 def _of_shape(shape: Shape, density: float) -> MassProperties:
-    known = _cache.get(shape)
-    if known is None:
-        known = _cache[shape] = {}
+    known = _cache.setdefault(shape, {})
     if density not in known:
         if known and all(material is None for _, _, material in children_of(shape)):
             other_density, other = next(iter(known.items()))
@@ -92,9 +92,7 @@ def solid_surface(shape: Shape) -> Surface:
 def _pieces(shape: Shape, density: float) -> list[_Piece]:
     pieces = []
     for part, pose, material in children_of(shape):
-        frame = _translation(pose.position)
-        frame[:3, :3] = quaternions.to_matrix(pose.rotation)
-        own = material.density if material else density
+        frame, own = matrix_of(pose), material.density if material else density
         for piece in _PIECES[type(part)](part):
             pieces.append(replace(piece, transform=frame @ piece.transform, density=own))
     return pieces
@@ -103,7 +101,7 @@ def _pieces(shape: Shape, density: float) -> list[_Piece]:
 def _integrate(shape: Shape, density: float) -> MassProperties:
     pieces = _pieces(shape, density)
     origin = pieces[0].transform[:3, 3]
-    pieces = [replace(p, transform=_translation(-origin) @ p.transform) for p in pieces]
+    pieces = [replace(p, transform=compose(np.eye(3), -origin) @ p.transform) for p in pieces]
     total = _counted_once(pieces)
     mass = float(total[3, 3])
     center = total[3, :3] / mass
@@ -131,12 +129,6 @@ def _counted_once(pieces: list[_Piece]) -> np.ndarray:
     return total
 
 
-def _translation(offset: Any) -> np.ndarray:
-    matrix = np.eye(4)
-    matrix[:3, 3] = offset
-    return matrix
-
-
 def _primitive(shape: Shape, size: float, *mean_squares: float) -> list[_Piece]:
     """From its volume, and the means of x², y² and z² over it."""
     return [_Piece(size * np.diag([*mean_squares, 1.0]), lambda: surface(shape), np.eye(4))]
@@ -157,7 +149,7 @@ def _cylinder(shape: Cylinder) -> list[_Piece]:
 def _closed(vertices: np.ndarray, triangles: np.ndarray) -> _Piece:
     center = vertices.mean(axis=0)
     local = vertices - center
-    return _Piece(moments(local, triangles), lambda: (local, triangles), _translation(center))
+    return _Piece(moments(local, triangles), lambda: (local, triangles), compose(np.eye(3), center))
 
 
 def _mesh(shape: Mesh) -> list[_Piece]:
@@ -166,9 +158,7 @@ def _mesh(shape: Mesh) -> list[_Piece]:
     if len(triangles) or not solids:
         points = vertices if len(triangles) else surface(shape)[0]
         if shape.thickness and len(triangles):
-            normals = area_vectors(vertices[triangles])
-            normals /= np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-300)
-            half = normals[:, None] * shape.thickness / 2
+            half = unit(area_vectors(vertices[triangles]))[:, None] * shape.thickness / 2
             points = np.vstack([vertices[triangles] + half, vertices[triangles] - half])
         try:
             hull = convex_hull(points)

@@ -33,7 +33,7 @@ def outline(shape: Shape) -> np.ndarray:
 def polytope(shape: Hull | Box) -> Polytope:
     """Computed once for each shape."""
     if shape not in _polytopes:
-        points = shape.points if isinstance(shape, Hull) else _BOX_CORNERS * shape.size
+        points = shape.points if isinstance(shape, Hull) else BOX_CORNERS * shape.size
         _polytopes[shape] = convex_hull(points)
     return _polytopes[shape]
 
@@ -42,7 +42,7 @@ def placed(points: np.ndarray, pose: Pose) -> np.ndarray:
     return points @ quaternions.to_matrix(pose.rotation).T + pose.position
 
 
-_BOX_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
+BOX_CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 _BOX_QUADS = np.array(
     [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 )
@@ -103,9 +103,9 @@ _SURFACES: dict[type, Callable[[Any, int], Surface]] = {
     Sphere: lambda s, sides: _revolved(_capsule_profile(s.radius, 0, sides), sides),
     Capsule: lambda s, sides: _revolved(_capsule_profile(s.radius, s.height, sides), sides),
     Cylinder: lambda s, sides: _revolved(_cylinder_profile(s), sides),
-    Box: lambda s, _: (_BOX_CORNERS * s.size, _BOX_TRIANGLES),
+    Box: lambda s, _: (BOX_CORNERS * s.size, _BOX_TRIANGLES),
     Plane: lambda s, _: (
-        _BOX_CORNERS[1::2] * (2 * PLANE_REACH, 2 * PLANE_REACH, 0),
+        BOX_CORNERS[1::2] * (2 * PLANE_REACH, 2 * PLANE_REACH, 0),
         _BOX_TRIANGLES[-2:] // 2,
     ),
     Hull: lambda s, _: (polytope(s).vertices, polytope(s).triangles),
@@ -117,7 +117,7 @@ _OUTLINES: dict[type, Callable[[Any], np.ndarray]] = {
     Sphere: lambda s: _round_outline(_capsule_profile(s.radius, 0, SIDES)),
     Capsule: lambda s: _round_outline(_capsule_profile(s.radius, s.height, SIDES)),
     Cylinder: lambda s: _round_outline(_cylinder_profile(s)),
-    Box: lambda s: (_BOX_CORNERS * s.size)[_BOX_EDGES],
+    Box: lambda s: (BOX_CORNERS * s.size)[_BOX_EDGES],
     Plane: _plane_outline,
     Hull: lambda s: polytope(s).vertices[polytope(s).edges],
     Mesh: lambda s: samples(s.vertices)[0][edge_ends(np.unique(edge_keys(s.triangles)))],

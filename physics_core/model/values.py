@@ -8,6 +8,7 @@ saved and loaded has the same bits.
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import MISSING, dataclass, field, fields
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -199,17 +200,19 @@ class Track(Checked):
 def keyable(check: Check) -> Check:
     """Allows a Track of such values too."""
 
-    def check_either(value: Any) -> Any:
-        if isinstance(value, Track):
-            return Track(value.times, tuple(map(check, value.values)))
-        return check(value)
-
-    return check_either
+    return partial(mapped, check)
 
 
 def samples(value: Any) -> tuple:
     """Every value that a keyable field is given."""
     return value.values if isinstance(value, Track) else (value,)
+
+
+def mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    """A keyable value with each of its samples put through a function."""
+    if isinstance(value, Track):
+        return Track(value.times, tuple(map(function, value.values)))
+    return function(value)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Vehicles. One is only a recipe: a Model gets its wheel joints and, on a path, a Driver."""
 
 import math
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
@@ -16,7 +15,7 @@ from .joints import WheelJoint
 from .mass import mass_properties
 from .poses import inside, inverse, pose_at, pose_of
 from .scene import Model
-from .surfaces import surface
+from .surfaces import placed, surface
 from .values import (
     Checked,
     Pose,
@@ -27,6 +26,7 @@ from .values import (
     flag,
     instance,
     keyable,
+    mapped,
     number,
     optional,
     points,
@@ -146,7 +146,7 @@ class _Rig:
 
         # The most even loads that balance the chassis.
         chassis = mass_properties(self._chassis)
-        self._center = _in_world(self._chassis, chassis.center)
+        self._center = placed(chassis.center, pose_of(self._chassis))
         arms = ((self._hubs - self._center) @ self._axes[:2].T).T
         shares = np.linalg.lstsq([np.ones(len(radii)), *arms], (1, 0, 0), rcond=1e-3)[0]
         self._sprung = chassis.mass * shares.clip(LEAST_LOAD / len(radii))
@@ -154,7 +154,7 @@ class _Rig:
 
     def _measure(self, wheel: Body) -> tuple[np.ndarray, float]:
         """Its hub and its radius."""
-        corners = _in_world(wheel, surface(wheel.shape)[0]) @ self._axes.T
+        corners = placed(surface(wheel.shape)[0], pose_of(wheel)) @ self._axes.T
         hub = (corners.min(axis=0) + corners.max(axis=0)) / 2
         return hub @ self._axes, np.linalg.norm((corners - hub)[:, ::2], axis=1).max()
 
@@ -190,7 +190,7 @@ class _Rig:
     def _steering(self, wheel: DrivenWheel) -> Freedom:
         vehicle = self._vehicle
         angle = vehicle.steering if vehicle.path is None else 0.0
-        target = _mapped(lambda each: wheel.steering(self._curvature(each)), angle)
+        target = mapped(lambda each: wheel.steering(self._curvature(each)), angle)
         return Freedom(motor=Motor(speed=STEERING_SPEED, target=target))
 
     def _curvature(self, angle: float) -> float:
@@ -200,14 +200,14 @@ class _Rig:
     def _drive(self, i: int) -> Freedom:
         vehicle, radius = self._vehicle, self._wheels[i].radius
         throttle, brake = (vehicle.throttle, vehicle.brake) if vehicle.path is None else (1.0, 1.0)
-        friction = _mapped(lambda each: each * vehicle.braking * self._moved[i] * radius, brake)
+        friction = mapped(lambda each: each * vehicle.braking * self._moved[i] * radius, brake)
         if not vehicle.wheels[i].drives:
             return Freedom(friction=friction)
         share = self._sprung[i] / self._sprung[[wheel.drives for wheel in vehicle.wheels]].sum()
         torque = vehicle.acceleration * self._moved.sum() * share * radius
         motor = Motor(
-            speed=_mapped(lambda each: math.copysign(vehicle.max_speed / radius, each), throttle),
-            max_force=_mapped(lambda each: abs(each) * torque, throttle),
+            speed=mapped(lambda each: math.copysign(vehicle.max_speed / radius, each), throttle),
+            max_force=mapped(lambda each: abs(each) * torque, throttle),
         )
         return Freedom(friction=friction, motor=motor)
 
@@ -230,7 +230,7 @@ class _Rig:
             rotation=seat.rotation,
             wheels=tuple(self._wheels),
             path=max(path, path[::-1], key=self._suitability),
-            speed=_mapped(lambda each: min(each, vehicle.max_speed), vehicle.speed),
+            speed=mapped(lambda each: min(each, vehicle.max_speed), vehicle.speed),
             max_curvature=self._curvature(vehicle.max_steering),
             **{name: getattr(vehicle, name) for name in names},
         )
@@ -251,16 +251,6 @@ class _Rig:
         return bool(cyclic or left > turn), bool(facing > -0.2)
 
 
-def _in_world(body: Body, places: np.ndarray) -> np.ndarray:
-    return quaternions.rotate(pose_of(body).rotation, places) + pose_of(body).position
-
-
 def _into(body: Body, place: np.ndarray, axes: np.ndarray) -> Pose:
     """The frame at a place in the world, whose axes are the rows of `axes`, in a body's."""
     return inside(inverse(pose_of(body)), pose_at(axes.T, place))
-
-
-def _mapped(function: Callable[[float], float], value: float | Track) -> float | Track:
-    if isinstance(value, Track):
-        return Track(value.times, tuple(map(function, value.values)))
-    return function(value)

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..clips.timing import sampled
 from ..geometry import quaternions
+from ..geometry.sampling import unit
+from ..geometry.topology import grouped
 from .cast import Cast
 from .settings import SOUND_SPEED, Listener
 
@@ -39,8 +41,7 @@ def paths_to(
     hidden = np.zeros((len(times), 1))
     frames = np.rint(times * cast.frame_rate).astype(int).clip(0, cast.frames - 1)
     if listener.muffling and len(times):
-        order = frames.argsort(kind="stable")
-        for now in np.split(order, np.flatnonzero(np.diff(frames[order])) + 1):
+        for now in grouped(frames):
             cast.show(frames[now[0]])
             hidden[now, 0] = _hidden(cast, ears[now], places[now], bodies[now])
     return Paths(arrivals, np.c_[gains * (1 - hidden), gains * hidden].astype(np.float32))
@@ -51,10 +52,8 @@ def _hidden(cast: Cast, ears: np.ndarray, places: np.ndarray, bodies: np.ndarray
     hidden = np.zeros(len(ears))
     obstacles = _obstacles(cast, ears, places, bodies)
     if len(rows := np.flatnonzero(~np.isnan(obstacles[:, 0]))):
-        line = places[rows] - ears[rows]
-        line /= np.linalg.norm(line, axis=1, keepdims=True)
-        side = np.cross(line, np.where(abs(line[:, 2:]) < 0.9, (0, 0, 1), (1, 0, 0)))
-        side /= np.linalg.norm(side, axis=1, keepdims=True)
+        line = unit(places[rows] - ears[rows])
+        side = unit(np.cross(line, np.where(abs(line[:, 2:]) < 0.9, (0, 0, 1), (1, 0, 0))))
         up = np.cross(side, line)
         bends = (obstacles[rows] + DETOUR * np.array([side, -side, up, -up])).reshape(-1, 3)
         each = np.tile(rows, 4)

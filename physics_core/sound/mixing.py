@@ -9,10 +9,7 @@ from .settings import FULL_SCALE, RATE, SILENCE
 
 CEILING = 10 ** (-1 / 20)  # of full scale, which leaves room for a player's resampling
 LOOK_AHEAD = RATE // 50  # samples over which the limiter eases in and out
-WALL_GAIN, WALL_PITCH = (
-    0.5,
-    400.0,
-)  # behind a wall, sound halves, and falls 6 dB an octave from here
+WALL_GAIN, WALL_PITCH = 0.5, 400.0  # a wall: sound halves, and falls 6 dB an octave from here
 TAIL = 60  # seconds after the last frame, from which on nothing is kept
 
 

@@ -12,16 +12,9 @@ import numpy as np
 from ...geometry import quaternions
 from ...geometry.topology import components, grouped
 from ...model import Body, Child, Compound, Glue, Model, Pose
-from ...model.bonds import (
-    GROUND,
-    bonds_of,
-    faces_of,
-    frame_of,
-    moving_pieces,
-    seen_from,
-    start_pose,
-)
+from ...model.bonds import GROUND, bonds_of, faces_of, frame_of, moving_pieces
 from ...model.mass import mass_properties
+from ...model.poses import inside, inverse, pose_of
 from ...model.scene import QUALITIES
 from ...model.shapes import children_of
 from ...model.surfaces import placed
@@ -50,12 +43,6 @@ class Clusters:
         return bool((self.groups == other.groups).all() and (self.anchored == other.anchored).all())
 
 
-def sums(labels: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
-    total = np.zeros((count, *values.shape[1:]))
-    np.add.at(total, labels, values)
-    return total
-
-
 def about(masses: np.ndarray, arms: np.ndarray) -> np.ndarray:
     """The inertia of points."""
     outer = np.einsum("i,ij,ik->ijk", masses, arms, arms)
@@ -69,7 +56,7 @@ class Assembly:
         bodies = {body.id: body for body in model.bodies}
         rows = {name: row for row, name in enumerate(bodies)}
         pieces, self.frame = moving_pieces(glue, bodies), frame_of(glue, bodies)
-        poses = [seen_from(self.frame, start_pose(piece)) for piece in pieces]
+        poses = [inside(inverse(self.frame), pose_of(piece)) for piece in pieces]
         self.glue, self.bonds = glue, bonds_of(glue, model)
         self.rows = np.array([rows[piece.id] for piece in pieces])
         self.all_rows = np.array([rows[name] for name in glue.pieces])  # with the fixed ones
@@ -77,10 +64,8 @@ class Assembly:
         self.rotations = np.array([pose.rotation for pose in poses])
         self._tolerance, self._share = model.tolerance, QUALITIES[model.quality]
 
-        properties, turns = (
-            list(map(mass_properties, pieces)),
-            quaternions.to_matrix(self.rotations),
-        )
+        properties = list(map(mass_properties, pieces))
+        turns = quaternions.to_matrix(self.rotations)
         self.masses = np.array([each.mass for each in properties])
         self.centers = np.array(
             [placed(p.center, at) for p, at in zip(properties, poses, strict=True)]
@@ -192,13 +177,6 @@ class Assembly:
 
 def _parts(piece: Body, pose: Pose) -> list[Child]:
     return [
-        Child(
-            shape,
-            Pose(
-                placed(np.array(inner.position), pose).tolist(),
-                quaternions.multiply(pose.rotation, inner.rotation).tolist(),
-            ),
-            material or piece.material,
-        )
+        Child(shape, inside(pose, inner), material or piece.material)
         for shape, inner, material in children_of(piece.shape)
     ]

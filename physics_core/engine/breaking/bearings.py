@@ -6,10 +6,11 @@ The solver holds a whole wall up by four points, which would crush the four piec
 import numpy as np
 
 from ...geometry.sampling import ranks
+from ...geometry.topology import sums
 from ...model.bonds import GAP
 from ..collision.broad_phase import ends
 from ..layout import Shapes
-from .assembly import Assembly, Clusters, about, sums
+from .assembly import Assembly, Clusters, about
 from .intruders import gaps, meet
 from .loads import Pushes, on_pieces
 

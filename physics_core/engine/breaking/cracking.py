@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .assembly import Assembly, Clusters, sums
+from ...geometry.topology import sums
+from .assembly import Assembly, Clusters
 from .loads import Pushes, on_pieces
 
 # A blow is a force that lasts while a wave runs this many times the smaller body's size. Inertia

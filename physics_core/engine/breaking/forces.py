@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...geometry.topology import sums
 from ..collision.broad_phase import BroadPhase
 from ..events.releases import Releases
 from ..forces import Forces
@@ -13,7 +14,7 @@ from ..native.records import as_bytes
 from ..setting import Setting
 from ..state import State
 from ..ticker import Ticker
-from .assembly import Assembly, sums
+from .assembly import Assembly
 from .breaker import Breaker
 from .loads import Pushes
 

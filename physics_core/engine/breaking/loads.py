@@ -6,10 +6,11 @@ import numpy as np
 
 from ...geometry import quaternions
 from ...geometry.sampling import ranks
+from ...geometry.topology import sums
 from ..constants import REFERENCE_GRAVITY
 from ..layout import AWAKE, MAX_POINTS, Contacts
 from ..state import State
-from .assembly import Assembly, Clusters, about, sums
+from .assembly import Assembly, Clusters, about
 
 _MOST_WEIGHTS = 2.0  # of a loose piece: the most with which it presses on its own Glue at a point
 

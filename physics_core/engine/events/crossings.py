@@ -27,9 +27,8 @@ def paths_between(
     paths = np.zeros(len(start), PATH)
     paths["start"], paths["travel"] = start["position"], end["position"] - start["position"]
     paths["rotation"], paths["corner"] = start["rotation"], 0.5
-    turns = quaternions.multiply(end["rotation"], quaternions.conjugate(start["rotation"]))
     turned = (end["rotation"] != start["rotation"]).any(axis=1)
-    paths["turn"] = quaternions.to_rotation_vector(turns) * turned[:, None]
+    paths["turn"] = quaternions.turn_between(start["rotation"], end["rotation"]) * turned[:, None]
 
     free = (start["motion"] == AWAKE)[:, None]
     paths["bend"] = (start["velocity"] * tick - paths["travel"]) * free

@@ -59,16 +59,11 @@ class Watcher(Mounted):
             for tick, bodies in ((state.tick - 1, start), (state.tick, state.bodies))
         )
         path = np.zeros(1, PATH)
-        path["start"], path["travel"], path["rotation"], path["corner"] = (
-            place,
-            end - place,
-            turn,
-            0.5,
-        )
+        path["start"], path["travel"] = place, end - place
+        path["rotation"], path["corner"] = turn, 0.5
         path["speed"] = np.linalg.norm(end - place)
         if (turn != last_turn).any():
-            between = quaternions.multiply(last_turn, quaternions.conjugate(turn))
-            path["turn"] = quaternions.to_rotation_vector(between)
+            path["turn"] = quaternions.turn_between(turn, last_turn)
         return Movers(
             path, np.array([self._shape.node]), np.zeros((1, 3)), np.array([self._radius])
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import KilnError
 from ...geometry import quaternions
+from ...geometry.strands import distances_along, evenly
 from ...model import Driver, Event, WheelJoint
 from ...model.values import samples
 from ..events.log import note
@@ -34,11 +35,11 @@ class Route:
 
     def __init__(self, driver: Driver, heights_at: Callable[[np.ndarray], np.ndarray]) -> None:
         corners = np.vstack([driver.path, driver.path[: driver.cyclic]])[:, :2]
-        along = np.r_[0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum()]
-        self.length, self._cyclic, turn = along[-1], driver.cyclic, 1 / driver.max_curvature
+        self.length, self._cyclic = distances_along(corners)[-1], driver.cyclic
+        turn = 1 / driver.max_curvature
         count = min(math.ceil(16 * self.length / turn), MAX_PLACES) + 1
         self._along = np.linspace(0, self.length, count)
-        self._places = np.transpose([np.interp(self._along, along, each) for each in corners.T])
+        self._places = evenly(corners, count - 1)
 
         # A corner is as sharp as the turn between two chords as long as the vehicle's own.
         before, here, after = (self.place(self._along + k * turn / 2) @ (1, 1j) for k in (-1, 0, 1))

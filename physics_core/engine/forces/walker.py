@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ...geometry.sampling import unit
 from ...model import Capsule, Mover
 
 if TYPE_CHECKING:
@@ -136,10 +137,10 @@ class Walker:
             met.append(hit)
             if until_footing and self._landing(place, hit):
                 break
-            normal = _unit(np.multiply(hit.normal, axes))
+            normal = unit(np.multiply(hit.normal, axes))
             move = goal - place - normal * np.dot(goal - place, normal)
             if last is not None and np.dot(move, last) < 0:
-                crease = _unit(np.cross(last, normal))
+                crease = unit(np.cross(last, normal))
                 move = crease * np.dot(move, crease)
             last = normal
         return place, met
@@ -171,7 +172,7 @@ class Walker:
         if normal[2] <= 0:
             return None
         highest = last.height_at(point) + self._mover.step_height + self._skin / 4
-        feet = point - np.outer(FEELERS * self._capsule.radius, _unit(normal * LEVEL))
+        feet = point - np.outer(FEELERS * self._capsule.radius, unit(normal * LEVEL))
         heads = feet * LEVEL + UP * place[2]
         tops = self._queries.cast_ray(heads, feet - UP * self._skin, ignore=self._ignored)
         if normal[2] >= self._least_up:
@@ -186,7 +187,3 @@ class Walker:
             if beyond or tops.normals[feeler, 2] >= self._least_up:
                 return Footing(hit.body, point, UP)
         return None
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / (np.linalg.norm(vector) or 1.0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...geometry import quaternions
 from ...geometry.hull import convex_hull
+from ...geometry.topology import area_vectors, sums
 from ...model import Shape
 from ...model.surfaces import surface
 from ..setting import Setting
@@ -22,15 +23,14 @@ def sails(shape: Shape) -> np.ndarray:
     """The faces of a shape's hull, each as its middle and its area along its normal."""
     hull = convex_hull(surface(shape, SIDES)[0])
     corners = hull.vertices[hull.triangles]
-    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, 0) / 6
+    areas = area_vectors(corners).repeat(3, 0) / 3
     points = ((corners + corners.mean(axis=1, keepdims=True)) / 2).reshape(-1, 3)
     sizes = np.linalg.norm(areas, axis=1, keepdims=True) + 1e-300
     alone = np.where(3 * sizes[:, 0] > LARGE * sizes.sum(), np.arange(len(sizes)), -1)
     keys = np.c_[np.round(areas / sizes * GRID).astype(int), alone]
     cells = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
-    sums = np.zeros((cells.max() + 1, 7))
-    np.add.at(sums, cells, np.hstack([points * sizes, areas, sizes]))
-    return np.stack([sums[:, :3] / sums[:, 6:], sums[:, 3:6]], axis=1)
+    merged = sums(cells, np.hstack([points * sizes, areas, sizes]), cells.max() + 1)
+    return np.stack([merged[:, :3] / merged[:, 6:], merged[:, 3:6]], axis=1)
 
 
 class WindActor(Actor):
@@ -62,9 +62,9 @@ class WindActor(Actor):
         forces, slopes = air * flows, 2 * flows
         levers = (self._arms**2).sum(axis=0)
         columns = [*forces, *np.cross(self._arms, forces, axis=0), slopes, slopes * levers]
-        sums = (np.add.reduceat(columns, self._counts.cumsum() - self._counts, 1) * pressures).T
-        force, torque = np.einsum("nij,knj->kni", turns, [sums[:, :3], sums[:, 3:6]])
-        loads.push(rows, force, torque, drag=sums[:, 6], spin_drag=sums[:, 7])
+        net = (np.add.reduceat(columns, self._counts.cumsum() - self._counts, 1) * pressures).T
+        force, torque = np.einsum("nij,knj->kni", turns, [net[:, :3], net[:, 3:6]])
+        loads.push(rows, force, torque, drag=net[:, 6], spin_drag=net[:, 7])
 
     def _by_face(self, vectors: np.ndarray) -> np.ndarray:
         return vectors.T.repeat(self._counts, axis=1)

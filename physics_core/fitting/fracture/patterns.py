@@ -8,6 +8,7 @@ import numpy as np
 
 from ...geometry.hull import principal_axes
 from ...geometry.sampling import diagonal, directions
+from ...geometry.topology import sums
 from ...model.values import Checked, Vec3, between, checked, flag, integer, one_of, optional, vector
 from ..limits import MAX_SHARDS, PATTERNS
 
@@ -55,9 +56,8 @@ def _evened(samples: np.ndarray, count: int) -> np.ndarray:
     seeds = samples[:count].copy()
     for _ in range(_EVENING_ROUNDS):
         nearest = cKDTree(seeds).query(samples)[1]
-        sizes, sums = np.bincount(nearest, minlength=count), np.zeros((count, 3))
-        np.add.at(sums, nearest, samples)
-        seeds[sizes > 0] = sums[sizes > 0] / sizes[sizes > 0, None]
+        sizes = np.bincount(nearest, minlength=count)
+        seeds[sizes > 0] = sums(nearest, samples, count)[sizes > 0] / sizes[sizes > 0, None]
     return seeds
 
 

@@ -21,6 +21,7 @@ from ...model import (
 )
 from ...model.shapes import Compound
 from .padding import core_of, overlap
+from .ranges import twists_about
 
 # How fast a limb swings back to its pose, in rad/s, is this polynomial of its strength: gentle
 # where flinches are tuned, and at full strength firm enough to keep up with a run.
@@ -110,7 +111,7 @@ class Muscles:
         b = quaternions.multiply(b, joint.frame_b.rotation)
         turns = quaternions.multiply(quaternions.conjugate(a), b)
         spring = self._spring(load.inertia, strength)
-        angles = 2 * np.arctan2(turns[:, 3] * np.copysign(1, turns[:, 0]), abs(turns[:, 0]))
+        angles = twists_about(turns, np.eye(3)[2])
         if isinstance(joint, BallJoint):
             swings = 2 * np.arcsin(np.hypot(turns[:, 1], turns[:, 2]).clip(0, 1))
             swing = joint.swing_limit

@@ -13,6 +13,7 @@ from ...geometry.hull import principal_axes
 from ...geometry.sampling import outermost
 from ...model import Box, Capsule, Child, Hull
 from ...model.poses import pose_at
+from ...model.surfaces import BOX_CORNERS
 from ..convex import Convex
 
 # Shares of the character's size, which nine in ten of a limb's points must keep within.
@@ -98,7 +99,7 @@ def _hull(points: np.ndarray, size: float) -> Child:
     axes, middle, local = _framed(points)
     corners = outermost(local, _HULL_PROBES)
     if (missing := (_THINNEST * size - np.ptp(corners, axis=0)).clip(0)).any():
-        corners = (corners[:, None] + _CORNERS * missing).reshape(-1, 3)
+        corners = (corners[:, None] + BOX_CORNERS * missing).reshape(-1, 3)
     return Child(Hull(Convex(corners).points), pose_at(axes, middle))
 
 
@@ -133,10 +134,9 @@ def _to_hull(shape: Hull, points: np.ndarray) -> np.ndarray:
     return heights
 
 
-_CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 _CORES: dict[type, Callable[[Any], Core]] = {
     Capsule: lambda s: (np.outer((-0.5, 0.5), (0, 0, s.height)), s.radius),
-    Box: lambda s: (_CORNERS * s.size, 0.0),
+    Box: lambda s: (BOX_CORNERS * s.size, 0.0),
     Hull: lambda s: (s.points, 0.0),
 }
 _SIGNED: dict[type, Callable[[Any, np.ndarray], np.ndarray]] = {

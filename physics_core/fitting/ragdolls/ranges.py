@@ -94,20 +94,20 @@ def learned(known: Range, turns: np.ndarray) -> Range | None:
         axis = np.linalg.eigh(vectors.T @ vectors)[1][:, 2]
         axis *= np.copysign(1, axis @ own[:, 2])
         axes = _least_turn(own[:, 2], axis) @ own
-        angles = _twists(turns, axis)
+        angles = twists_about(turns, axis)
         return Range(axes, (min(angles.min(), 0.0), angles.max() + _ROOM))
     aims = quaternions.rotate(turns, own[:, 2])
     middle = aims[0]
     for step in range(2, 200):  # Bădoiu and Clarkson's walk to the middle of the least ball
         middle = unit(middle + (aims[(aims @ middle).argmin()] - middle) / step)
     lean = _least_turn_quaternion(own[:, 2], middle)
-    twists = _twists(quaternions.multiply(turns, quaternions.conjugate(lean)), middle)
+    twists = twists_about(quaternions.multiply(turns, quaternions.conjugate(lean)), middle)
     axes = quaternions.to_matrix(lean) @ own
     swing = min(np.arccos((aims @ middle).min().clip(-1, 1)) + _ROOM, np.pi)
     return Range(axes, (twists.min() - _ROOM, twists.max() + _ROOM), swing, axes.T @ own)
 
 
-def _twists(turns: np.ndarray, axis: np.ndarray) -> np.ndarray:
+def twists_about(turns: np.ndarray, axis: np.ndarray) -> np.ndarray:
     return 2 * np.arctan2(turns[:, 1:] @ axis * np.copysign(1, turns[:, 0]), abs(turns[:, 0]))
 
 
