@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ...geometry.sampling import unit
-from ...model import Capsule, Mover
+from ...model import Capsule, Character
 
 if TYPE_CHECKING:
     from ..queries import Hit, Queries
@@ -45,14 +45,14 @@ class Walker:
         self,
         queries: "Queries",
         capsule: Capsule,
-        mover: Mover,
+        character: Character,
         ignored: list[str],
         light: set[str],
     ) -> None:
         """It does not step up onto the `light` bodies."""
-        self._queries, self._capsule, self._mover = queries, capsule, mover
+        self._queries, self._capsule, self._character = queries, capsule, character
         self._ignored, self._light = ignored, light
-        self._skin, self._least_up = SKIN * capsule.radius, math.cos(mover.slope_limit) - 1e-6
+        self._skin, self._least_up = SKIN * capsule.radius, math.cos(character.slope_limit) - 1e-6
 
     def free(self, place: np.ndarray) -> tuple[np.ndarray, "Hit | None"]:
         """Moves out of all that has come too near. If there is no room, says what is in the way."""
@@ -92,8 +92,8 @@ class Walker:
         if footing is None:
             end, met = self._slide(place, move, LEVEL)
             return end, None, met
-        slope = math.hypot(*move) * math.tan(self._mover.slope_limit)
-        step = self._mover.step_height + slope + self._skin
+        slope = math.hypot(*move) * math.tan(self._character.slope_limit)
+        step = self._character.step_height + slope + self._skin
         best = self._step(place, footing, move, 0.0, step)
         if not best[2]:
             return best
@@ -171,7 +171,7 @@ class Walker:
             return Footing(hit.body, point, normal)
         if normal[2] <= 0:
             return None
-        highest = last.height_at(point) + self._mover.step_height + self._skin / 4
+        highest = last.height_at(point) + self._character.step_height + self._skin / 4
         feet = point - np.outer(FEELERS * self._capsule.radius, unit(normal * LEVEL))
         heads = feet * LEVEL + UP * place[2]
         tops = self._queries.cast_ray(heads, feet - UP * self._skin, ignore=self._ignored)
