@@ -53,8 +53,8 @@ def _at_rest() -> Twist:
 
 
 @inline
-def _since(before: Twist, now: Twist) -> Twist:
-    return Twist(now.linear - before.linear, now.angular - before.angular)
+def _plus(first: Twist, change: Twist) -> Twist:
+    return Twist(first.linear + change.linear, first.angular + change.angular)
 
 
 @inline
@@ -249,7 +249,7 @@ def solve(
     """
     normal, side, ahead = _basis(bundle)
     first_a, first_b = short_velocities(rows, slot.row_a), short_velocities(rows, slot.row_b)
-    a, b = first_a, first_b
+    a = b = _at_rest()  # the changes, which rounding would lose beside a body's whole speed
     rate, gentle, jolt = 1.0 / substep, load(bundle.gentle_speed), load(bundle.jolt)
     active = (
         select(load(extra.leaving[0]) < 0.0, splat(0.0), 1.0) if phase == BOUNCE else splat(1.0)
@@ -262,7 +262,8 @@ def solve(
         for i in range(len(points)):
             k = len(points) - 1 - i if phase == RELAX else i
             point = points[k]
-            speed = _along(_relative(point, a, b), normal, side, ahead)
+            speed = _relative(point, _plus(first_a, a), _plus(first_b, b))
+            speed = _along(speed, normal, side, ahead)
             if bundle.slips:
                 speed += _surface_velocity(bundle)
             old, gap, mass = Vec3(*load(point.impulse)), load(point.gap), load(point.normal_mass)
@@ -299,15 +300,16 @@ def solve(
 
         if bundle.rolls and phase != BOUNCE and sweep == 0:
             old = Vec3(*load(bundle.rolling_impulse))
-            brake = old - (b.angular - a.angular) * load(bundle.rolling_mass)
+            spin = first_b.angular - first_a.angular + (b.angular - a.angular)
+            brake = old - spin * load(bundle.rolling_mass)
             brake = clamp_length(brake, load(bundle.rolling_arm) * pressed)
             store(bundle.rolling_impulse, brake)
             a, b = _turn(bundle, a, b, brake - old, brake - old)
         if not anywhere(unsettled > 0.0):
             break
         active, jolt = select(unsettled > 0.0, splat(1.0), 0.0), gentle * SETTLED
-    add_velocities(rows, slot.target_a, _since(first_a, a))
-    add_velocities(rows, slot.target_b, _since(first_b, b))
+    add_velocities(rows, slot.target_a, a)
+    add_velocities(rows, slot.target_b, b)
 
     if phase == BOUNCE:
         store(bundle.total_impulse, load(bundle.total_impulse) + pressed - before)

@@ -31,6 +31,7 @@ SPARE_WORK = 0.1e6  # an island is given this much unasked, up to GENEROSITY tim
 GENEROSITY = 10.0
 LUXURY = 3.0  # and up to this many times the rate that its errors call for
 PATH_WORK = 3e6  # while it moves, no more than this is spent on sums along stacks and chains
+SMALL = 64  # but an island of no more constraints can afford the finest rate
 MAX_WORK = 1e8
 ROW_WORK = 4  # toward that, a joint's row counts as this many contacts, since it is solved alone
 
@@ -131,7 +132,7 @@ def judge(islands: np.ndarray, tick: float, may_redo: bool) -> bool:
         aim = AIM * (1.0 if calm else IMPACT)
         for_points = rate * math.sqrt(min(island.soft_error / aim, MAX_RISE**2))
         for_paths = rate * math.sqrt(min(island.path_error / aim, MAX_RISE**2))
-        if not calm:
+        if not calm and island.constraints > SMALL:
             for_paths = min(for_paths, _affordable(island, PATH_WORK))
         for_luxury = min(for_paths * LUXURY, _spare_rate(island))
         rise = min(island.surprise / (SURPRISE_AIM * IMPACT), MAX_STEP_RISE)

@@ -154,3 +154,11 @@ def test_layers_and_masks_must_both_agree(lab):
     lab.cube(1, (3, 0, 0.5), layers=("ghosts",))
     lab.cube(1, (6, 0, 0.5), layers=("props",), mask=("props",))
     assert list(lab.bake(1).positions[-1, :, 2] > 0) == [True, False, False]
+
+
+@pytest.mark.parametrize("speed", [3, 30])
+def test_friction_is_not_lost_to_rounding_at_speed(lab, speed):
+    lab.floor()
+    lab.cube(0.5, (0, 0, 0.25), friction=0.1, velocity=(speed, 0, 0))
+    clip = lab.bake(2, quality="exact")
+    assert clip.positions[-1, 0, 0] == pytest.approx(2 * speed - 0.1 * G * 2**2 / 2, abs=1e-4)
