@@ -1,6 +1,7 @@
 """Baking: read the scene, simulate it, and store the result as a take."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import bpy
@@ -17,6 +18,7 @@ from ..write.switching import setup_shown, take_with
 from ..write.takes import unused_name
 from .arguments import Scene
 from .orders import Order, SpreadSettings
+from .pending import Pending
 from .sound import make_sound
 
 _POLL_SECONDS = 0.1
@@ -80,21 +82,12 @@ def start_bake(
         )
 
 
-class Bake:
+class Bake(Pending):
     """A bake under way. The scene changes only in `finish`."""
 
     def __init__(self, plan: "_Plan", job: worker.Job) -> None:
-        self._plan, self._job = plan, job
+        super().__init__(job, partial(plan.deliver, in_worker=True))
         self.model, self.inputs = plan.model, plan.order.inputs
-
-    @property
-    def done(self) -> bool:
-        return self._job.done
-
-    @property
-    def progress(self) -> tuple[str, float]:
-        """What is going on, and the share of it that is done."""
-        return self._job.progress
 
     @property
     def latest(self) -> Glimpse | None:
@@ -105,12 +98,9 @@ class Bake:
         """`finish` then keeps the frames that there are."""
         self._job.stop()
 
-    def cancel(self) -> None:
-        self._job.cancel()
-
     def finish(self) -> Any:
         """Waits if need be, and returns the take. Raises `Cancelled` after `cancel`."""
-        take = self._plan.deliver(self._job.result(), in_worker=True)
+        take = super().finish()
         evaluate(take.id_data)
         watching.mark_stale(take.id_data)  # the scene may have been edited meanwhile
         return take

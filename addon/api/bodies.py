@@ -7,18 +7,17 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...physics_core.errors import KilnError, naming
+from ...physics_core.errors import KilnError
 from ..properties.bodies import BODY_TYPES, SHAPES
 from ..properties.joints import MARKERS
 from ..properties.objects import BODILESS, GROUPS_OF, role_of, take_on
 from ..properties.ragdolls import limbs_of
-from ..read import transforms
 from ..read.cast import Cast, body_of, can_be, instanced_collection
 from ..read.colliders import PRIMITIVES
 from ..read.fits import fits_of, is_replaceable, made_by
 from ..read.glue import is_generated
 from ..read.meshes import GEOMETRY_TYPES
-from ..read.shapes import subject
+from ..read.shapes import subject, usable_matrix
 from ..read.stage import staged
 from ..write import deforming
 from ..write.covering import owners_in, uncover
@@ -181,8 +180,7 @@ def needs_ground(*, scene: Scene | None = None) -> bool:
 def parent_in_place(children: list, parent: bpy.types.Object, scene: Scene) -> None:
     """Like Ctrl+P on the first frame: the children stay where they are, with their own values."""
     with staged(scene, [parent, *children], scene.frame_start):
-        with naming(subject(parent)):
-            transforms.check_usable(np.array(parent.matrix_world))
+        usable_matrix(parent)
         into_parent = parent.matrix_world.inverted()
         for child in children:
             mount = Matrix.Identity(4)

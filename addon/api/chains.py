@@ -12,7 +12,7 @@ from ..properties.joints import CHAIN_TYPES, MOST_LINKS, ORDERS
 from ..read.cast import can_be
 from ..read.stage import staged
 from ..write.switching import setup_shown
-from .arguments import Objects, Scene, chosen
+from .arguments import Objects, Scene, chosen, distinct
 from .joints import as_bodies, home_of, join
 from .pivots import Solid, guess_frames, link_frame, tip_frame
 
@@ -31,7 +31,7 @@ def add_chain(
     A pin joins that end to the world, if the body there is dynamic.
     """
     scene, type = scene or bpy.context.scene, chosen(type, CHAIN_TYPES, "chain joint")
-    objects, order = list(dict.fromkeys(objects)), chosen(order, ORDERS, "order")
+    objects, order = distinct(objects), chosen(order, ORDERS, "order")
     if not 2 <= len(objects) <= MOST_LINKS:
         raise KilnError(f"Select from 2 to {MOST_LINKS:,} objects to chain, or a curve")
     with setup_shown(scene), staged(scene, objects, scene.frame_start):

@@ -17,7 +17,7 @@ from ..write.channels import is_bone
 from ..write.playback import entries_of, frames_of, take_shown, world_matrices
 from ..write.skeletons import new_skeleton, remove_skeleton
 from ..write.soft_skins import softs_in, with_bones, with_vertices
-from .arguments import Objects, Scene
+from .arguments import Objects, Scene, distinct, output
 from .takes import resolved
 
 MAX_BONES = 10_000  # Blender's time to make bones grows with the square of their number
@@ -94,7 +94,7 @@ def motion_paths(
 ) -> dict[str, np.ndarray]:
     """By body id, where each origin or bone's head is on each of the take's frames."""
     scene, take = resolved(take, scene, or_shown=True)
-    wanted = None if objects is None else set(objects)
+    wanted = None if objects is None else set(distinct(objects))
     owners = [owner for owner in entries_of(take) if wanted is None or owner.id_data in wanted]
     if not owners:
         return {}
@@ -104,11 +104,7 @@ def motion_paths(
 
 
 def _glb(path: files.PathLike) -> Path:
-    target = Path(bpy.path.abspath(str(path))).absolute()
-    if target.suffix.lower() != ".glb":
-        raise KilnError(f'"{path}" must end in .glb')
-    files.check_writable(target)
-    return target.with_suffix(".glb")
+    return output(path, ".glb").with_suffix(".glb")
 
 
 def _bodies(take: Any, objects: Objects | None) -> list[bpy.types.Object]:
@@ -118,7 +114,7 @@ def _bodies(take: Any, objects: Objects | None) -> list[bpy.types.Object]:
     bodies = [ob for ob in Cast(take.id_data).bodies if ob in moving or can_be(ob, "ANIMATED")]
     bodies += softs_in(take)
     if objects is not None:
-        wanted = set([objects] if isinstance(objects, bpy.types.Object) else objects)
+        wanted = set(distinct(objects))
         bodies = [ob for ob in bodies if ob in wanted]
     if not bodies:
         why = "; a ragdoll is a skeleton already, so export it" if owners and not moving else ""

@@ -20,6 +20,7 @@ from ..read.shapes import subject
 from ..write import colliders
 from .arguments import Objects, Scene, chosen, editable
 from .fitting import fitted, reading
+from .pending import by_uid
 
 _EDITABLE_SIDES = 16  # around a round shape: few enough to edit, and for any engine's limit
 
@@ -45,7 +46,7 @@ class Measuring(worker.Deferred):
 
     def finish(self) -> list[Any]:
         outcomes = self._result()
-        objects, fits = {ob.session_uid: ob for ob in bpy.data.objects}, []
+        objects, fits = by_uid(bpy.data.objects), []
         for (owner, uid, state), outcome in zip(self._fits, outcomes, strict=True):
             if owner in objects and (each := objects[owner].kiln.fits.get(uid)):
                 each.uncovered, each.filled = outcome.uncovered, outcome.filled

@@ -30,7 +30,11 @@ def remove_layer(name: str, *, scene: Scene | None = None) -> None:
     if (bit := _bit(scene, name)) == 0:
         raise KilnError(f'The layer "{name}" cannot be removed')
     for ob in scene.objects:
-        if role_of(ob) in ("BODY", "SOFT") and ob.is_editable:
+        if not (ob.is_property_set("kiln") and ob.is_editable):
+            continue
+        for group in filter(ob.kiln.is_property_set, ("force", "trigger", "water", "camera")):
+            getattr(ob.kiln, group).mask[bit] = True  # for the next layer that gets this bit
+        if role_of(ob) in ("BODY", "SOFT", "RAGDOLL"):
             body = ob.kiln.body
             body.mask[bit] = True
             if body.layers[bit]:

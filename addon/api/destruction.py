@@ -23,6 +23,7 @@ from ..write.pieces import add_pieces, delete_pieces
 from ..write.switching import setup_shown, show_setup
 from .arguments import Objects, Scene, chosen, editable
 from .bodies import add_bodies, parent_in_place
+from .pending import by_uid, scene_with
 
 INSIDE_COLOR = (0.35, 0.32, 0.29, 1.0)
 
@@ -150,11 +151,9 @@ class Fracturing(worker.Deferred):
 
     def finish(self) -> list[Object]:
         results = self._result()
-        scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
-        if scene is None:
-            raise KilnError("The scene was closed meanwhile, so nothing was fractured")
-        objects = {ob.session_uid: ob for ob in scene.objects}
-        known = {material.session_uid: material for material in bpy.data.materials}
+        scene = scene_with(self._scene)
+        objects = by_uid(scene.objects)
+        known = by_uid(bpy.data.materials)
         inside, made = known.get(self._inside) or _inside_material(), []
         for order, shards in zip(self._orders, results, strict=True):
             if ob := objects.get(order.uid):

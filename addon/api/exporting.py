@@ -8,7 +8,7 @@ from ...physics_core.errors import KilnError
 from ...physics_core.files import PathLike, make_folder
 from ...physics_core.formats.catalog import ENDINGS, TARGETS, file_at, target_for
 from ..export.running import Export, run
-from .arguments import Objects, Scene, absolute
+from .arguments import Objects, Scene, absolute, distinct
 
 
 def export(
@@ -31,11 +31,8 @@ def export(
         if not target or target.lower() not in TARGETS:
             raise KilnError(f"A folder does not tell the target; name one of {', '.join(TARGETS)}")
         place /= "assets" + TARGETS[target.lower()].endings[0]
-    chosen = None
-    if objects is not None:
-        chosen = [objects] if isinstance(objects, bpy.types.Object) else list(objects)
-        if not chosen:
-            raise KilnError("There is nothing to export; select some objects")
+    if (chosen := None if objects is None else distinct(objects)) == []:
+        raise KilnError("There is nothing to export; select some objects")
     return run(scene, target_for(place, target), place, chosen, each, takes, protect)
 
 

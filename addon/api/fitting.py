@@ -30,6 +30,7 @@ from ..read.shapes import subject
 from ..read.stage import staged
 from ..write import colliders
 from .arguments import Objects, Scene, editable
+from .pending import by_uid, scene_with
 
 # Work under these sizes takes less time than starting the worker does.
 _SLOW_SHAPES = ("auto", "parts", "mesh")
@@ -142,10 +143,8 @@ class Fitting(worker.Deferred):
     def finish(self, progress: batch.Progress | None = None) -> list[Any]:
         outcomes = self._result(progress)
         self.seconds = sum(outcome.seconds for outcome in outcomes)
-        scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
-        if scene is None:
-            raise KilnError("The scene was closed during the fit, so no colliders were made")
-        objects = {ob.session_uid: ob for ob in scene.objects}
+        scene = scene_with(self._scene)
+        objects = by_uid(scene.objects)
         orders = [order for order in self._orders if order.sources[0][0] in objects]
         generated, doomed = generated_in(scene), []
         for order in orders:
@@ -248,7 +247,7 @@ def _forget(owner: Object, uids: list[str], parts: list[Object]) -> list[Object]
 class _Writer:
     def __init__(self, scene: Scene, objects: dict[int, Object]) -> None:
         self._scene, self._objects, self._unit = scene, objects, transforms.unit_scale(scene)
-        self._materials = {material.session_uid: material for material in bpy.data.materials}
+        self._materials = by_uid(bpy.data.materials)
         self._meshes: dict[tuple[int, int], bpy.types.Mesh] = {}
         self._kept = generated_in(scene)
 

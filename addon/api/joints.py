@@ -13,9 +13,10 @@ from ..read import transforms
 from ..read.cast import Cast, can_be
 from ..read.shapes import subject
 from ..read.stage import staged
+from ..write.colliders import homes_of
 from ..write.joints import new_joint_object, new_marker
 from ..write.switching import setup_shown
-from .arguments import Objects, Scene, chosen, editable
+from .arguments import Objects, Scene, chosen, distinct, editable
 from .bodies import add_bodies
 from .joint_starts import Frames, start_settings
 from .models import shapes_of
@@ -36,7 +37,7 @@ def add_joint(
     that nothing holds up is also joined to the world.
     """
     scene, type = scene or bpy.context.scene, chosen(type, JOINT_TYPES, "joint type")
-    objects = list(dict.fromkeys(objects))
+    objects = distinct(objects)
     if len(objects) not in (1, 2):
         raise KilnError("Select two objects to join, or one to join to the world")
     if type in _BEARINGS and len(objects) == 1:
@@ -148,13 +149,5 @@ def _held_first(objects: list, new: list, solids: dict) -> list:
 
 def home_of(held: bpy.types.Object, scene: Scene) -> bpy.types.Collection:
     """The collection for a body's joints."""
-    return next((home for home in held.users_collection if _is_open(home, scene)), scene.collection)
-
-
-def _is_open(collection: bpy.types.Collection, scene: Scene) -> bool:
-    """Whether a new object can go there without also becoming one of Blender's rigid bodies."""
-    world = scene.rigidbody_world
-    if world and collection in (world.collection, world.constraints):
-        return False
-    in_scene = collection in scene.collection.children_recursive
-    return in_scene and collection.is_editable and not collection.override_library
+    within = scene.collection.children_recursive
+    return next((home for home in homes_of(held, scene) if home in within), scene.collection)

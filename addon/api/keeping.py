@@ -8,7 +8,7 @@ import bpy
 from ...physics_core.errors import KilnError
 from ..write.playback import entries_of
 from ..write.takes import forget_kept
-from .arguments import Objects, Scene
+from .arguments import Objects, Scene, distinct
 from .takes import resolved
 
 
@@ -26,7 +26,7 @@ def keep_part(
     scene, take = resolved(take, scene, or_shown=True)
     entries = entries_of(take)
     if objects is not None:
-        wanted = set([objects] if isinstance(objects, bpy.types.Object) else objects)
+        wanted = set(distinct(objects))
         entries = {o: entry for o, entry in entries.items() if o in wanted or o.id_data in wanted}
     if not entries:
         raise KilnError(f'"{take.name}" keys none of those objects; choose some of its bodies')

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...physics_core.errors import KilnError
+from ...physics_core.geometry.strands import distances_along, evenly
 from ...physics_core.model import Capsule
 from ..properties.fields import AXES
 from ..properties.joints import CHAIN_TYPES, MOST_LINKS
@@ -52,7 +53,7 @@ def lay_chain(
         )
     with setup_shown(scene), staged(scene, [curve, *filter(None, [link])], scene.frame_start):
         paths = paths_of(curve)
-        lengths = [_distances(points)[-1] for points, _ in paths]
+        lengths = [distances_along(points)[-1] for points, _ in paths]
         if link:
             mount, size = _mount_of(link, axis and chosen(axis, AXES, "axis"))
             counts = [round(length / (size * (1 - overlap))) for length in lengths]
@@ -94,15 +95,9 @@ def lay_chain(
     return laid
 
 
-def _distances(points: np.ndarray) -> np.ndarray:
-    return np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
-
-
 def _spaced(points: np.ndarray, count: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """Evenly spaced pivots, and a frame between each two: Z runs along, and X starts level."""
-    along = _distances(points)
-    marks = np.linspace(0, along[-1], count + 1)
-    pivots = np.transpose([np.interp(marks, along, column) for column in points.T])
+    pivots = evenly(points, count)
     frames, turn = [], Vector(pivots[1] - pivots[0]).to_track_quat("Z", "Y")
     for start, end in pairwise(pivots):
         turn = (turn @ Vector((0, 0, 1))).rotation_difference(Vector(end - start)) @ turn

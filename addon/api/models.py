@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 import bpy
 import numpy as np
 
-from ...physics_core.errors import KilnError, naming
+from ...physics_core.errors import KilnError
 from ...physics_core.model import Model, Shape
 from ..read import transforms
 from ..read.cast import Cast, owners_by_id
 from ..read.joints import joint_frames
 from ..read.scene import read_scene
-from ..read.shapes import ShapeReader, subject
+from ..read.shapes import ShapeReader, usable_matrix
 from ..read.stage import evaluate
 from ..write.switching import setup_shown
 from .arguments import Objects, Scene
@@ -63,7 +63,7 @@ def read_shapes(
     shapes: dict[bpy.types.Object, Shape | KilnError] = {}
     for ob in objects:
         try:
-            matrix = _world_matrix(ob)
+            matrix = usable_matrix(ob)
             rotation, stretch = transforms.split(matrix)
             frame = transforms.compose(rotation, matrix[:3, 3])
             pieces = reader.pieces(ob) + reader.instances(ob)
@@ -75,14 +75,14 @@ def read_shapes(
 
 def body_matrix(ob: bpy.types.Object, *, scene: Scene | None = None) -> np.ndarray:
     """From a body's Shape to the world in Blender units, on the current frame."""
-    matrix = transforms.rigid(_world_matrix(ob))
+    matrix = transforms.rigid(usable_matrix(ob))
     matrix[:3, :3] /= transforms.unit_scale(scene or bpy.context.scene)
     return matrix
 
 
 def joint_matrix(ob: bpy.types.Object, *, scene: Scene | None = None) -> np.ndarray:
     """A joint's frame in the world. Its limits are along Z, and from X towards Y."""
-    matrix = _world_matrix(ob)
+    matrix = usable_matrix(ob)
     frame = joint_frames(matrix[None], [ob.kiln.joint.axis])[0]
     if transforms.mirrored(matrix):
         frame[:3, 1] *= -1
@@ -97,10 +97,3 @@ def find_body(id: str, *, scene: Scene | None = None) -> bpy.types.Object | None
         return owner.id_data
     baked = (ob for ob in scene.objects if ob.is_property_set("kiln"))
     return next((ob for ob in baked if id and any(e.body == id for e in ob.kiln.takes)), None)
-
-
-def _world_matrix(ob: bpy.types.Object) -> np.ndarray:
-    matrix = np.array(ob.matrix_world)
-    with naming(subject(ob)):
-        transforms.check_usable(matrix)
-    return matrix

@@ -3,8 +3,6 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-import bpy
-
 from ...physics_core import worker
 from ...physics_core.clips import Clip
 from ...physics_core.clips.keeping import keep
@@ -28,6 +26,7 @@ from ..write.switching import take_with
 from ..write.takes import write_take
 from .arguments import Scene
 from .checks import obstacles
+from .pending import by_uid, scene_with
 
 CAMERA_REACH = 10.0  # meters: what a camera sees this far off keeps to a reduction's tolerance
 
@@ -59,15 +58,12 @@ class Order:
         self.inputs = inputs_digest(scene)
 
     def scene(self) -> Scene:
-        scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
-        if scene is None:
-            raise KilnError("The scene was closed during the bake, so nothing was keyed")
-        return scene
+        return scene_with(self._scene)
 
     def deliver(self, clip: Clip, name: str, in_worker: bool = False) -> Any:
         """With `in_worker`, keys are reduced there, so that Blender need not load the compiler."""
         scene = self.scene()
-        objects = {ob.session_uid: ob for ob in scene.objects}
+        objects = by_uid(scene.objects)
         owners = {body: objects[uid] for body, uid in self._objects.items() if uid in objects}
         for body, (uid, bone) in self._bones.items():
             if uid in objects and bone in objects[uid].pose.bones:

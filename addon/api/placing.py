@@ -27,6 +27,7 @@ from ..write.placing import place
 from ..write.switching import setup_shown, show_setup
 from ..write.takes import listed
 from .arguments import Objects, Scene, editable
+from .pending import Pending, by_uid, scene_with
 
 if TYPE_CHECKING:
     from ...physics_core.clips.settling import Settled
@@ -38,24 +39,6 @@ SHEET = 0.004  # of its size: how thick a flat prop is taken to be
 class Settlement(NamedTuple):
     objects: list[bpy.types.Object]  # those that were put in place
     warnings: list[str]
-
-
-class Pending:
-    """Work under way in the worker. The scene changes only in `finish`, which waits if need be."""
-
-    def __init__(self, job: worker.Job, deliver: Callable[[Any], Any]) -> None:
-        self._job, self._deliver, self.cancel = job, deliver, job.cancel
-
-    @property
-    def done(self) -> bool:
-        return self._job.done
-
-    @property
-    def progress(self) -> tuple[str, float]:
-        return self._job.progress
-
-    def finish(self) -> Any:
-        return self._deliver(self._job.result())
 
 
 def settle(objects: Objects, use_visible: bool = True, *, scene: Scene | None = None) -> Settlement:
@@ -90,10 +73,8 @@ def start_throw(
 
 def _found(scene_uid: int, uids: dict[str, int]) -> tuple[Scene, dict[str, bpy.types.Object]]:
     """A job holds no Blender data, which undo would free."""
-    scene = next((s for s in bpy.data.scenes if s.session_uid == scene_uid), None)
-    if scene is None:
-        raise KilnError("The scene was closed meanwhile, so nothing was changed")
-    objects = {ob.session_uid: ob for ob in scene.objects}
+    scene = scene_with(scene_uid)
+    objects = by_uid(scene.objects)
     return scene, {name: objects[uid] for name, uid in uids.items() if uid in objects}
 
 

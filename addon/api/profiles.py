@@ -26,7 +26,7 @@ from ..read.limbs import Bone, joint_axes, range_of
 from ..read.rigs import read_rig
 from ..read.shapes import subject
 from ..write.limbs import LIMB_GROUPS, euler, put_settings, settings_of, write_range
-from .arguments import Scene
+from .arguments import Scene, absolute
 from .ragdolls import RagdollReport, add_ragdoll, armature_in, measure_ragdoll, ragdoll_of
 
 _FORMAT, _VERSION = "kiln ragdoll", 1
@@ -56,7 +56,7 @@ def save_profile(ob: bpy.types.Object, path: files.PathLike, *, scene: Scene | N
     whole = {name: values_of(getattr(armature.kiln, name), False) for name in ("ragdoll", "body")}
     folded = sorted(set(armature.pose.bones.keys()) - {entry["bone"] for entry in limbs})
     document = {"format": _FORMAT, "version": _VERSION, **whole, "limbs": limbs, "folded": folded}
-    files.write_bytes(path, json.dumps(document, indent=1).encode("ascii") + b"\n")
+    files.write_bytes(absolute(path), json.dumps(document, indent=1).encode("ascii") + b"\n")
 
 
 def load_profile(
@@ -68,7 +68,7 @@ def load_profile(
     the same character.
     """
     armature, scene = armature_in(ob), scene or bpy.context.scene
-    content = files.read_bytes(path, _MAX_BYTES)
+    content = files.read_bytes(absolute(path), _MAX_BYTES)
     with naming(f'"{path}"'):
         whole, limbs, folded = _read(Item(parse(content)))
     names = {_plain(bone.name): bone.name for bone in armature.pose.bones}

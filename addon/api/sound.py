@@ -31,8 +31,9 @@ from ..write import sounds
 from ..write.events import stored_events
 from ..write.playback import entries_of, frames_of, take_shown, world_matrices
 from ..write.switching import take_with
-from .arguments import Scene
+from .arguments import Scene, output
 from .models import read_model
+from .pending import Pending, scene_with
 from .takes import is_stale, resolved
 
 
@@ -50,9 +51,10 @@ def make_sound(
 
 def start_sound(
     take: Any = None, path: files.PathLike | None = None, *, scene: Scene | None = None
-) -> "Sounding":
+) -> Pending:
     """Like `make_sound`, but in the worker process while Blender goes on."""
-    return Sounding(_Order(*resolved(take, scene, or_shown=True), path))
+    order = _Order(*resolved(take, scene, or_shown=True), path)
+    return Pending(worker.start("sound", *order.arguments, timing=order.timing), order.deliver)
 
 
 def save_sound(path: files.PathLike, take: Any = None, *, scene: Scene | None = None) -> Path:
@@ -86,36 +88,10 @@ def add_sample(
 
 
 def wav_path(path: files.PathLike, scene: Scene) -> Path:
-    target = Path(bpy.path.abspath(str(path))).absolute()
-    if target.suffix.lower() != ".wav":
-        raise KilnError(f'"{path}" must end in .wav')
-    files.check_writable(target)
+    target = output(path, ".wav")
     if target.resolve() in sample_paths(scene):
         raise KilnError(f'"{path}" is one of the samples; save the sound under another name')
     return target
-
-
-class Sounding:
-    """A sound under way. The scene changes only in `finish`."""
-
-    def __init__(self, order: "_Order") -> None:
-        self._order = order
-        self._job = worker.start("sound", *order.arguments, timing=order.timing)
-
-    @property
-    def done(self) -> bool:
-        return self._job.done
-
-    @property
-    def progress(self) -> tuple[str, float]:
-        return self._job.progress
-
-    def cancel(self) -> None:
-        self._job.cancel()
-
-    def finish(self) -> Soundtrack:
-        """Waits if need be. Raises `Cancelled` after `cancel`."""
-        return self._order.deliver(self._job.result())
 
 
 class _Order:
@@ -172,8 +148,8 @@ class _Order:
             return motion, read_listener(scene, *tracks_of(heard, unit, rate))
 
     def deliver(self, track: Soundtrack) -> Soundtrack:
-        scene = next((s for s in bpy.data.scenes if s.session_uid == self._scene), None)
-        if not (take := scene and take_with(scene, self._take)):
+        scene = scene_with(self._scene)
+        if not (take := take_with(scene, self._take)):
             raise KilnError("The take was removed while its sound was being made")
         if self._path:
             track.save(self._path)

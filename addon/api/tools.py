@@ -6,14 +6,13 @@ import re
 import bpy
 import numpy as np
 
-from ...physics_core.errors import KilnError, naming
+from ...physics_core.errors import KilnError
 from ..properties.objects import role_of
 from ..properties.tools import DIRECTIONS, uses
-from ..read import transforms
 from ..read.animation import own_action, slot_curves
 from ..read.cast import body_of
 from ..read.meshes import GEOMETRY_TYPES
-from ..read.shapes import subject
+from ..read.shapes import subject, usable_matrix
 from ..read.stage import staged
 from ..read.tools import direction, lineage, nearest_direction
 from ..write.switching import setup_shown
@@ -102,8 +101,7 @@ def add_character(
     if target == ob:
         raise KilnError(f"{subject(ob)} cannot be its own target; pick another object")
     with setup_shown(scene), staged(scene, [ob, *meshes], scene.frame_start):
-        with naming(subject(ob)):
-            transforms.check_usable(np.array(ob.matrix_world))
+        usable_matrix(ob)
         if meshes:
             ob = _capsule_round(ob, meshes, scene)
         add_bodies([ob], "DYNAMIC", "CAPSULE", scene=scene)

@@ -19,7 +19,7 @@ from ..read.clips import read_spread
 from ..read.stage import evaluate
 from ..write import watching
 from ..write.switching import setup_shown, show_take, take_with
-from .arguments import Objects, Scene
+from .arguments import Objects, Scene, distinct
 from .orders import Order, SpreadSettings
 
 
@@ -62,7 +62,7 @@ def start_variations(
 def set_varied(objects: Objects, *, scene: Scene | None = None) -> None:
     """Whose starts a seed changes. If nobody's: those that are thrown, or else all."""
     picks = (scene or bpy.context.scene).kiln.variations.spread.objects
-    objects = list(dict.fromkeys([objects] if isinstance(objects, bpy.types.Object) else objects))
+    objects = distinct(objects)
     picks.clear()
     for ob in objects:
         picks.add().object = ob

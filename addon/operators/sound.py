@@ -35,10 +35,10 @@ class KILN_OT_make_sound(JobOperator):
     bl_label = "Make Sound"
     needs = (object_mode, editable_scene, any_take)
 
-    def start(self, context: Context) -> "api.sound.Sounding":
+    def start(self, context: Context) -> "api.sound.Pending":
         return api.start_sound(current_take(context.scene))
 
-    def finish(self, work: "api.sound.Sounding") -> str | None:
+    def finish(self, work: "api.sound.Pending") -> str | None:
         track = work.finish()
         for warning in track.warnings:
             self.report({"WARNING"}, warning)

@@ -3,7 +3,7 @@
 import bpy
 
 from ..hooks import Hooks, schedule
-from . import clips, migrations, softs, sound, tools
+from . import clips, migrations, overrides, softs, sound, tools
 from .bodies import KilnBody, KilnCollider
 from .exports import KilnCollection
 from .fields import flag, integer, pointer, text
@@ -85,5 +85,6 @@ HOOKS = [
         timers=[migrations.migrate],
         # The open file cannot be read while an add-on is being enabled.
         start=lambda: schedule(migrations.migrate),
-    )
+    ),
+    Hooks(handlers={"save_pre": overrides.match_originals}),
 ]

@@ -33,6 +33,11 @@ class Recipe:
     slot_materials: tuple[Material | None, ...] = ()
 
 
+def cube_of(half: float) -> Geometry:
+    """What an Empty stands for."""
+    return Geometry(CUBE_CORNERS * half, np.empty((0, 3), np.int32), np.empty(0, np.int32))
+
+
 def make_collider(geometry: Geometry, stretch: np.ndarray, recipe: Recipe) -> Child:
     """`stretch` takes the mesh to the body's axes, in meters."""
     if not np.isfinite(geometry.vertices).all():

@@ -14,7 +14,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...physics_core.errors import KilnError, naming
+from ...physics_core.errors import KilnError
 from ...physics_core.fitting import Recipe
 from ...physics_core.fitting.batch import Subject
 from ...physics_core.geometry.topology import joined
@@ -23,9 +23,9 @@ from ...physics_core.model.shapes import children_of
 from ..properties.objects import role_of
 from . import transforms
 from .cast import Cast, body_of
-from .materials import made_of
+from .materials import made_of, shown_by
 from .meshes import Geometry, gather, geometry_of, is_unmodified
-from .shapes import ShapeReader, subject
+from .shapes import ShapeReader, subject, usable_matrix
 from .stage import evaluate
 
 _NONE_AT_ZERO = ("tolerance", "max_parts", "max_vertices")
@@ -112,9 +112,7 @@ class FitReader:
         return generated_in(self.scene)
 
     def frame(self, ob: Object) -> np.ndarray:
-        with naming(subject(ob)):
-            transforms.check_usable(matrix := np.array(ob.matrix_world))
-        return transforms.rigid(matrix)
+        return transforms.rigid(usable_matrix(ob))
 
     def source(self, ob: Object, owner: Object) -> Source:
         self.frame(ob)
@@ -123,7 +121,7 @@ class FitReader:
         # Blender lists a curve's or a text's own mesh among its instances.
         if ob.type == "MESH" or not found:
             geometry = self._geometry(ob.data if is_unmodified(ob) else ob, evaluated)
-            found = [(geometry, np.eye(4), _slots(evaluated)), *found] if geometry else found
+            found = [(geometry, np.eye(4), shown_by(evaluated)), *found] if geometry else found
         return Source(ob, [entry[:2] for entry in found], [entry[2] for entry in found], matrix)
 
     def sources(self, owner: Object, fit: Any) -> list[Source]:
@@ -203,7 +201,9 @@ class FitReader:
             world = np.array(maker.matrix_world)
             geometry = self._geometry(ob.data.as_pointer(), ob)
             if geometry and transforms.usable(matrix) and transforms.usable(world):
-                found[maker.original].append((geometry, np.linalg.inv(world) @ matrix, _slots(ob)))
+                found[maker.original].append(
+                    (geometry, np.linalg.inv(world) @ matrix, shown_by(ob))
+                )
         return found
 
 
@@ -250,7 +250,3 @@ def subject_of(sources: list[Source], faces: str) -> tuple[Subject, list]:
             )
         chosen = np.flatnonzero(chosen)
     return Subject(owner.name, *joined(meshes), np.concatenate(labels), chosen), list(materials)
-
-
-def _slots(evaluated: Object) -> list[bpy.types.Material | None]:
-    return [slot.material and slot.material.original for slot in evaluated.material_slots]

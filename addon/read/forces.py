@@ -16,16 +16,15 @@ from ..properties.triggers import waits
 from . import transforms
 from .animation import has_plain_parent, moves_itself
 from .cast import Cast, body_id, can_be
-from .colliders import CUBE_CORNERS, Recipe, make_collider
+from .colliders import Recipe, cube_of, make_collider
 from .joints import joint_frames
 from .layers import layer_names, named
-from .meshes import Geometry, geometry_of
+from .meshes import geometry_of
 from .stage import Stage
 from .tracks import Samples, frame_rate
 from .transforms import typed
 
 _AXIAL = ("torque", "angular_impulse")
-_NO_FACES = np.empty((0, 3), np.int32), np.empty(0, np.int32)
 
 
 def carrier_of(ob: bpy.types.Object) -> Any:
@@ -63,7 +62,7 @@ def falloff_unit(force: Any, name: str, unit: float) -> float:
 
 def volume_of(ob: bpy.types.Object, depsgraph: bpy.types.Depsgraph, unit: float) -> Shape:
     """A trigger's shape, in its frame."""
-    cube = Geometry(CUBE_CORNERS * ob.empty_display_size, *_NO_FACES)
+    cube = cube_of(ob.empty_display_size)
     if not (geometry := cube if ob.type == "EMPTY" else geometry_of(ob.evaluated_get(depsgraph))):
         raise KilnError("its mesh is empty; give it one, or use an Empty")
     matrix, settings = np.array(ob.matrix_world), ob.kiln.trigger
@@ -128,6 +127,11 @@ class ForcesReader:
         if settings.use_frame:
             frames = max(typed(settings.frame) - self._scene.frame_start, 0)
             fields["time"] = frames / frame_rate(self._scene)
+            if settings.frame >= (last := self._scene.frame_end):
+                self._warnings.append(
+                    f"{_subject(ob)} starts on frame {settings.frame:g}, and the scene ends on "
+                    f"frame {last}, so it does nothing; start it earlier"
+                )
         return kind.record(ob.name_full, **fields)
 
     def _trigger(self, ob: bpy.types.Object) -> Trigger:

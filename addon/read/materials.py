@@ -19,6 +19,11 @@ def made_of(material: bpy.types.Material | None) -> bpy.types.Material | None:
     return material.kiln.made_of or (material if material.kiln.enabled else None)
 
 
+def shown_by(evaluated: bpy.types.Object) -> list[bpy.types.Material | None]:
+    """By slot."""
+    return [slot.material and slot.material.original for slot in evaluated.material_slots]
+
+
 class MaterialReader:
     """Reads each material once."""
 
@@ -27,8 +32,7 @@ class MaterialReader:
         self.read = cache(lambda material: _read(material, self.keyed.get(material)))
 
     def of_slots(self, evaluated: bpy.types.Object) -> tuple[Material | None, ...]:
-        shown = (slot.material and slot.material.original for slot in evaluated.material_slots)
-        return tuple(self.read(made_of(material)) for material in shown)
+        return tuple(self.read(made_of(material)) for material in shown_by(evaluated))
 
 
 def _read(material: bpy.types.Material | None, keyed: dict[str, Any] | None) -> Material | None:

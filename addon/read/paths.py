@@ -3,10 +3,9 @@
 import bpy
 import numpy as np
 
-from ...physics_core.errors import KilnError, naming
-from . import transforms
+from ...physics_core.errors import KilnError
 from .meshes import gather
-from .shapes import subject
+from .shapes import subject, usable_matrix
 
 _RESOLUTION = 64  # points from one control point to the next
 
@@ -16,9 +15,7 @@ def paths_of(curve: bpy.types.Object) -> list[tuple[np.ndarray, bool]]:
 
     Bevels and modifiers are left out.
     """
-    matrix = np.array(curve.matrix_world)
-    with naming(subject(curve)):
-        transforms.check_usable(matrix)
+    matrix = usable_matrix(curve)
     points, edges = _bare_lines(curve.data)
     points = points @ matrix[:3, :3].T + matrix[:3, 3]
     joined = set(map(frozenset, edges.tolist()))

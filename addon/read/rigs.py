@@ -7,13 +7,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...physics_core.errors import naming
 from ...physics_core.fitting.ragdolls.rig import Rig, Skin
 from ...physics_core.geometry.topology import joined
 from ..properties.objects import role_of
 from . import transforms
 from .meshes import gather, geometry_of
-from .shapes import subject
+from .shapes import subject, usable_matrix
 from .stage import staged
 
 
@@ -29,8 +28,7 @@ def read_rig(scene: bpy.types.Scene, armature: bpy.types.Object) -> tuple[Rig, l
     meshes.sort(key=lambda ob: ob.name_full)
     meshes = [ob for ob in meshes if not ob.hide_render] or meshes
     with staged(scene, [armature, *meshes], scene.frame_start) as stage, _at_rest(armature, stage):
-        with naming(subject(armature)):
-            transforms.check_usable(np.array(armature.matrix_world))
+        usable_matrix(armature)
         skin, warnings = _read_skin(armature, meshes, index, stage.depsgraph)
     rig = Rig(
         tuple(index),

@@ -15,12 +15,11 @@ from ..properties.objects import role_of
 from . import transforms
 from .animation import may_deform
 from .cast import Cast, body_of, can_be, holds_physics, instanced_collection, may_instance
-from .colliders import CUBE_CORNERS, PRIMITIVES, Recipe, make_collider
+from .colliders import PRIMITIVES, Recipe, cube_of, make_collider
 from .materials import MaterialReader
 from .meshes import Geometry, geometry_of, is_unmodified
 
 _CENTERED = Pose()
-_NO_FACES = np.empty((0, 3), np.int32), np.empty(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +35,13 @@ class Piece:
 
 def subject(ob: bpy.types.Object) -> str:
     return f'Object "{ob.name_full}"'
+
+
+def usable_matrix(ob: bpy.types.Object) -> np.ndarray:
+    """In the world."""
+    with naming(subject(ob)):
+        transforms.check_usable(matrix := np.array(ob.matrix_world))
+    return matrix
 
 
 class ShapeReader:
@@ -110,7 +116,7 @@ class ShapeReader:
         if recipe.kind == "COMPOUND":
             return None
         if ob.type == "EMPTY" and recipe.kind in PRIMITIVES and not instanced_collection(ob):
-            geometry: Geometry | None = Geometry(CUBE_CORNERS * ob.empty_display_size, *_NO_FACES)
+            geometry: Geometry | None = cube_of(ob.empty_display_size)
         elif ob.type != "MESH" and may_instance(ob):
             return None  # Blender lists its mesh among its instances
         else:

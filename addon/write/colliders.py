@@ -58,9 +58,10 @@ def link_beside(ob: Object, other: Object, scene: bpy.types.Scene) -> None:
 
 
 def homes_of(ob: Object, scene: bpy.types.Scene) -> list[bpy.types.Collection]:
+    """Its collections that can take a new object, and would not add that to Blender's solver."""
     homes = [c for c in ob.users_collection if c.is_editable and not c.override_library]
-    rigid = scene.rigidbody_world and scene.rigidbody_world.collection
-    return [home for home in homes if home != rigid] or [scene.collection]
+    rigid = (world.collection, world.constraints) if (world := scene.rigidbody_world) else ()
+    return [home for home in homes if home not in rigid] or [scene.collection]
 
 
 def place(part: Object, child: Child, stretch: np.ndarray, unit: float) -> None:

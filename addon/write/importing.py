@@ -40,6 +40,7 @@ from .fixtures import Tools, import_fixtures
 from .glue import add_glue
 from .importing_softs import import_softs
 from .importing_tools import import_tools
+from .importing_vehicles import import_vehicle, without_vehicles
 from .joints import import_joint
 from .layers import layer_bits
 from .materials import new_material
@@ -95,7 +96,7 @@ class _Importer:
         self._meshes: dict[Shape, bpy.types.Mesh] = {}
 
     def run(self) -> tuple[str, ...]:
-        model = self._model
+        model, vehicles = without_vehicles(self._model)
         joined = {end for joint in model.joints for end in (joint.body_a, joint.body_b)}
         joined |= {fixture.body for fixture in (*model.forces, *model.triggers)}
         ground = next((b for b in model.bodies if self._is_ground(b) and b.id not in joined), None)
@@ -109,6 +110,8 @@ class _Importer:
         tools = Tools(self._collection, self._unit, *helpers, self._warnings)
         import_fixtures(model, objects, tools)
         import_tools(model, objects, tools)
+        for vehicle in vehicles:
+            import_vehicle(vehicle, objects, tools)
         import_softs(model, objects, tools, self._own_material)
         for water in (force for force in model.forces if isinstance(force, Water)):
             import_water(water, tools)

@@ -31,8 +31,6 @@ def write_limbs(armature: bpy.types.Object, ragdoll: Ragdoll, density: float) ->
         if limb.range:
             write_range(bone, limb.range)
     for bone, holder in zip(bones, ragdoll.holders.tolist(), strict=True):
-        # Blender 5 loses what an override stores in a group that the library's bone does not have.
-        bone.kiln.setup.take = bone.kiln.setup.take
         if holder >= 0 and holder_of(bone) != bones[holder]:
             bone.kiln.limb.holder = bones[holder].name
 

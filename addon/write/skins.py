@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...physics_core.clips.moves import Moves, moves_of, rest_frames
 from ...physics_core.errors import KilnError
 from ..read.animation import slot_curves
+from ..read.materials import shown_by
 from ..read.meshes import gather
 from ..read.stage import evaluate, staged
 from ..read.tracks import frame_rate
@@ -85,9 +86,7 @@ class _Joiner:
             mesh.transform(matrix)
             if matrix.is_negative:
                 mesh.flip_normals()
-            used = [slot.material and slot.material.original for slot in ob.material_slots] or [
-                None
-            ]
+            used = shown_by(ob) or [None]
             slots = np.array([self._materials.setdefault(m, len(self._materials)) for m in used])
             own = gather(mesh.polygons, "material_index", np.int32)
             mesh.polygons.foreach_set(

@@ -324,3 +324,20 @@ def test_a_force_on_a_limb_rides_on_that_limb(studio):
     push.parent, push.parent_type, push.parent_bone = rig, "BONE", "bone1"
     (force,) = api.read_model().forces
     assert force.body == "Rig/bone1" and force.position == approx((0, 1, 0), abs=1e-6)
+
+
+def test_a_force_that_starts_too_late_is_reported(studio):
+    studio.box()
+    force = api.add_force("EXPLOSION").kiln.force
+    for force.frame, late in (24, False), (26, True):
+        assert any("start it earlier" in finding.message for finding in api.check()) == late
+
+
+def test_a_removed_layer_leaves_ragdolls_and_masks(studio):
+    bit, rig, force = api.add_layer("Old"), studio.chain(3), api.add_force("WIND").kiln.force
+    api.add_ragdoll(rig)
+    api.set_layers([rig], "Old")
+    force.mask[bit] = False
+    api.remove_layer("Old")
+    model = api.read_model()
+    assert model.layers == ("Default",) and model.forces[0].mask is None

@@ -185,3 +185,10 @@ def test_the_buttons_and_the_overlay_work_in_pose_mode(rig, hand, scene, studio)
     assert len(lines["ANIMATED"]) == 15
     bpy.ops.kiln.remove_ragdoll()
     assert api.read_model().bodies == ()
+
+
+def test_a_profile_can_lie_beside_the_blend(doll, tmp_path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    api.save_profile(doll, "//a.ragdoll.json")
+    assert (tmp_path / "a.ragdoll.json").is_file()
+    assert api.load_profile(doll, "//a.ragdoll.json").humanoid
