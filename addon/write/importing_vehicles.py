@@ -21,7 +21,7 @@ from .fixtures import Tools
 
 def without_vehicles(model: Model) -> tuple[Model, list[Vehicle]]:
     """Takes out each Driver, with its joints, that some Vehicle would make again."""
-    vehicles = []
+    vehicles: list[Vehicle] = []
     for driver in [force for force in model.forces if isinstance(force, Driver)]:
         names = [wheel.joint for wheel in driver.wheels]
         own = {joint.id: joint for joint in model.joints if joint.id in names}
