@@ -156,9 +156,11 @@ def test_layers_and_masks_must_both_agree(lab):
     assert list(lab.bake(1).positions[-1, :, 2] > 0) == [True, False, False]
 
 
-@pytest.mark.parametrize("speed", [3, 30])
-def test_friction_is_not_lost_to_rounding_at_speed(lab, speed):
-    lab.floor()
-    lab.cube(0.5, (0, 0, 0.25), friction=0.1, velocity=(speed, 0, 0))
-    clip = lab.bake(2, quality="exact")
-    assert clip.positions[-1, 0, 0] == pytest.approx(2 * speed - 0.1 * G * 2**2 / 2, abs=1e-4)
+@pytest.mark.parametrize("degrees", [20, 25, 30])
+def test_friction_is_not_lost_to_rounding_on_a_long_slide(lab, degrees):
+    tilt, angle = lab.turn(degrees, (0, 1, 0)), np.radians(degrees)
+    lab.add(Box((60, 4, 2)), rotation=tilt, type="fixed", friction=1)
+    lab.cube(0.5, quaternions.rotate(tilt, (-15, 0, 1.25)), rotation=tilt, friction=0.1)
+    clip = lab.bake(3, quality="exact")
+    way = G * (np.sin(angle) - 0.1 * np.cos(angle)) * 3**2 / 2
+    assert np.linalg.norm(clip.positions[-1] - clip.positions[0]) == pytest.approx(way, abs=5e-5)
