@@ -11,7 +11,7 @@ import numpy as np
 from ...physics_core.model import Material
 from ..properties.objects import role_of
 from ..read.animation import animated_paths
-from ..read.stage import staged
+from ..read.stage import on_each_frame
 from ..read.transforms import typed, unit_scale
 from ..write.curves import CONSTANT, add_curves, own_channelbag
 from ..write.joints import new_joint_object
@@ -146,12 +146,10 @@ class _Adopter:
         scene = self._scene
         frames = np.arange(scene.frame_start, scene.frame_end + 1)
         numbers = objects[0].kiln.body.bl_rna.properties["type"].enum_items
-        types = np.empty((len(objects), len(frames), 1))
-        with staged(scene, objects, scene.frame_start) as stage:
-            for i, frame in enumerate(frames.tolist()):
-                stage.go_to(frame)
-                types[:, i, 0] = [numbers[_type_of(ob.rigid_body)].value for ob in objects]
-        for ob, values in zip(objects, types, strict=True):
+        types = on_each_frame(
+            scene, objects, lambda: [numbers[_type_of(ob.rigid_body)].value for ob in objects]
+        )
+        for ob, values in zip(objects, np.transpose([types]), strict=True):
             if not (bag := own_channelbag(ob)).fcurves.find("kiln.body.type"):
                 add_curves(bag, "kiln.body.type", frames, values, CONSTANT)
 

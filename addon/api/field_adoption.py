@@ -11,7 +11,7 @@ from ...physics_core.errors import KilnError
 from ..properties.objects import role_of
 from ..read.animation import animated_paths
 from ..read.shapes import subject
-from ..read.stage import staged, view_layer_of
+from ..read.stage import on_each_frame, view_layer_of
 from ..read.transforms import unit_scale
 from ..write.curves import add_curves, own_channelbag
 from ..write.forces import new_force_object
@@ -106,11 +106,8 @@ def _numbers(scene: Scene, field: Any) -> dict[str, float]:
 
 
 def _take_keys(scene: Scene, ob: bpy.types.Object, taker: bpy.types.Object) -> None:
-    frames, rows = np.arange(scene.frame_start, scene.frame_end + 1), []
-    with staged(scene, [ob], scene.frame_start) as stage:
-        for frame in frames.tolist():
-            stage.go_to(frame)
-            rows.append(_numbers(scene, ob.field))
+    frames = np.arange(scene.frame_start, scene.frame_end + 1)
+    rows = on_each_frame(scene, [ob], lambda: _numbers(scene, ob.field))
     for name in rows[0]:
         values, path = np.array([[row[name]] for row in rows]), f"kiln.force.{name}"
         if np.ptp(values) and not (bag := own_channelbag(taker)).fcurves.find(path):

@@ -31,7 +31,7 @@ from ..write import sounds
 from ..write.events import stored_events
 from ..write.playback import entries_of, frames_of, take_shown, world_matrices
 from ..write.switching import take_with
-from .arguments import Scene, output
+from .arguments import Scene, chosen, output
 from .models import read_model
 from .pending import Pending, scene_with
 from .takes import is_stale, resolved
@@ -76,12 +76,10 @@ def add_sample(
     path: files.PathLike, surface: str = "", kind: str = "IMPACT", *, scene: Scene | None = None
 ) -> Any:
     """Returns the new item of `scene.kiln.sound.samples`. No surface stands for any."""
-    settings, kinds = (scene or bpy.context.scene).kiln.sound, [item[0] for item in KINDS]
-    if str(kind).upper() not in kinds:
-        raise KilnError(f'A sample cannot be of the kind "{kind}"; choose from {", ".join(kinds)}')
+    settings, kind = (scene or bpy.context.scene).kiln.sound, chosen(kind, KINDS, "kind of sample")
     read_sample(str(path), surface, kind, 0.0)
     item = settings.samples.add()
-    item.surface, item.kind = surface, kind.upper()
+    item.surface, item.kind = surface, kind
     item.filepath = str(path) if str(path).startswith("//") else str(Path(path).absolute())
     settings.active_sample = len(settings.samples) - 1
     return item

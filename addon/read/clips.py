@@ -11,7 +11,7 @@ from ...physics_core.clips.variations import Spread
 from ...physics_core.model import Model, Track
 from .animation import animated_paths
 from .cast import body_id
-from .stage import staged
+from .stage import on_each_frame
 from .tracks import frame_rate
 from .transforms import typed, unit_scale
 
@@ -31,11 +31,7 @@ def read_timing(scene: bpy.types.Scene) -> Timing:
 
 
 def _keyed_speed(scene: bpy.types.Scene) -> Track:
-    speeds = []
-    with staged(scene, [], scene.frame_start) as stage:
-        for frame in range(scene.frame_start, scene.frame_end + 1):
-            stage.go_to(frame)
-            speeds.append(typed(scene.kiln.clip.speed))
+    speeds = on_each_frame(scene, [], lambda: typed(scene.kiln.clip.speed))
     return Track(np.arange(len(speeds)) / frame_rate(scene), tuple(speeds))
 
 

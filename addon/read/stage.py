@@ -1,6 +1,6 @@
 """A scene with all its objects evaluated, whose frames can be stepped through."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from typing import Any
@@ -56,6 +56,16 @@ def staged(scene: bpy.types.Scene, objects: list, frame: int) -> Iterator[Stage]
                 ob.update_tag(refresh={"OBJECT", "TIME"})
         stage.go_to(frame)
         yield stage
+
+
+def on_each_frame(scene: bpy.types.Scene, objects: list, read: Callable[[], Any]) -> list:
+    """What `read` gives on each of the scene's frames."""
+    values = []
+    with staged(scene, objects, scene.frame_start) as stage:
+        for frame in range(scene.frame_start, scene.frame_end + 1):
+            stage.go_to(frame)
+            values.append(read())
+    return values
 
 
 def _return_to(scene: bpy.types.Scene, frame: int, subframe: float) -> None:

@@ -12,6 +12,7 @@ from ...physics_core.model.values import samples
 from ..properties.softs import KINDS, SCALES, SHARED, SWITCHED
 from .curves import add_curves, own_channelbag
 from .fixtures import Tools
+from .meshes import new_curve
 
 
 def import_softs(model: Model, bodies: Mapping, tools: Tools, material: Callable) -> None:
@@ -41,12 +42,9 @@ def _object(soft: Soft, unit: float) -> bpy.types.Object:
     axes = getattr(soft, "axes", (1, 0, 0, 0))
     points = soft.points @ quaternions.to_matrix(axes) / unit
     if isinstance(soft, Rope):
-        data = bpy.data.curves.new(soft.id, "CURVE")
-        data.dimensions, data.bevel_depth = "3D", soft.thickness / unit / 2
-        for strand in np.split(points, [] if soft.counts is None else soft.counts.cumsum()[:-1]):
-            own = data.splines.new("POLY").points
-            own.add(len(strand) - 1)
-            own.foreach_set("co", np.c_[strand, np.ones(len(strand))].ravel())
+        strands = np.split(points, [] if soft.counts is None else soft.counts.cumsum()[:-1])
+        data = new_curve(soft.id, strands)
+        data.bevel_depth = soft.thickness / unit / 2
     else:
         data = bpy.data.meshes.new(soft.id)
         edges, faces = (np.array(getattr(soft, n, [])).tolist() for n in ("edges", "triangles"))

@@ -17,6 +17,7 @@ from ...physics_core.model.vehicles import Vehicle, Wheel, with_vehicle
 from ..properties.tools import DIRECTIONS
 from ..read.tools import VEHICLE_NUMBERS
 from .fixtures import Tools
+from .meshes import new_curve
 
 
 def without_vehicles(model: Model) -> tuple[Model, list[Vehicle]]:
@@ -96,10 +97,6 @@ def import_vehicle(vehicle: Any, bodies: dict[str, Any], tools: Tools) -> None:
     points = vehicle.path / tools.unit
     if vehicle.cyclic and (points[0] == points[-1]).all():
         points = points[:-1]
-    curve = bpy.data.curves.new(f"{chassis.name} Path", "CURVE")
-    spline = curve.splines.new("POLY")
-    curve.dimensions, spline.use_cyclic_u = "3D", vehicle.cyclic
-    spline.points.add(len(points) - 1)
-    spline.points.foreach_set("co", np.c_[points, np.ones(len(points))].ravel())
+    curve = new_curve(f"{chassis.name} Path", [points], vehicle.cyclic)
     settings.curve = bpy.data.objects.new(curve.name, curve)
     tools.collection.objects.link(settings.curve)

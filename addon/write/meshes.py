@@ -1,8 +1,9 @@
-"""Shapes as Blender meshes."""
+"""Shapes as Blender meshes, and lines as curves."""
 
 from collections.abc import Callable
 
 import bpy
+import numpy as np
 
 from ...physics_core.model import Box, Hull, Material, Mesh, Shape
 from ...physics_core.model.surfaces import polytope, surface
@@ -25,3 +26,14 @@ def new_mesh(
             mesh.materials.append(material_for(material))
         mesh.polygons.foreach_set("material_index", shape.triangle_materials + 1)
     return mesh
+
+
+def new_curve(name: str, lines: list[np.ndarray], cyclic: bool = False) -> bpy.types.Curve:
+    curve = bpy.data.curves.new(name, "CURVE")
+    curve.dimensions = "3D"
+    for line in lines:
+        spline = curve.splines.new("POLY")
+        spline.points.add(len(line) - 1)
+        spline.points.foreach_set("co", np.c_[line, np.ones(len(line))].ravel())
+        spline.use_cyclic_u = cyclic
+    return curve
