@@ -14,7 +14,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[1]
 PICTURE = ROOT / "docs" / "images" / "samples.gif"
-SHOTS = {"wall": (8, 72), "ragdoll": (14, 92), "demolition": (14, 88)}  # first frame; lens in mm
+SHOTS = {"wall": (8, 72), "ragdoll": (14, 72), "demolition": (14, 80)}  # first frame; lens in mm
 SIZE, GAP = (280, 220), 4  # pixels
 COUNT, STEP = 44, 2  # pictures, and the frames between them
 

@@ -3,7 +3,6 @@
 from .bodies import Body
 from .cameras import Camera
 from .characters import Character
-from .characters import Character as Mover  # noqa: F401
 from .drivers import DrivenWheel, Driver
 from .events import Event, Events
 from .forces import Attractor, Conveyor, Explosion, Falloff, Field, Force, Impulse, Push, Shot, Wind
