@@ -53,6 +53,9 @@ class Sidebar:
         self.region = next(region for region in self.area.regions if region.type == "UI")
 
     def show(self) -> Steps:
+        for value in "PRESS", "RELEASE":  # dismisses the splash
+            self.window.event_simulate("ESC", value, x=self.area.x + 200, y=self.area.y + 200)
+            yield 0.2
         self.area.spaces.active.show_region_ui = True
         yield from self.settle()
         self.region.active_panel_category = "Kiln"

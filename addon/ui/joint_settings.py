@@ -62,7 +62,9 @@ def _summary(joint: Any, way: Way) -> str:
 
 def _limits(layout: UILayout, joint: Any, way: Way) -> None:
     switch, low, high = way.limits
-    layout.row(heading="Limit").prop(joint, switch, text=label_of(joint, way))
+    layout.row(heading="Limit").prop(
+        joint, switch, text=label_of(joint, way) if joint.type == "BALL" else ""
+    )
     column = layout.column(align=True)
     column.active = getattr(joint, switch)
     column.alert = column.active and getattr(joint, low) > getattr(joint, high)

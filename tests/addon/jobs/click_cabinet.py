@@ -17,6 +17,8 @@ def select(*names):
 
 def steps():
     sidebar = Sidebar()
+    sidebar.area.spaces.active.shading.type = "WIREFRAME"  # far quicker without a GPU
+    bpy.context.preferences.system.viewport_aa = "OFF"
     yield from sidebar.show()
     for body, kind, across, limit in (
         ("Door", "HINGE", 0.2, "use_angle_limits"),
