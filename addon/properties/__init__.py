@@ -5,7 +5,7 @@ import bpy
 from ..hooks import Hooks, schedule
 from . import clips, migrations, overrides, softs, sound, tools
 from .bodies import KilnBody, KilnCollider
-from .exports import KilnCollection
+from .exports import KilnCollection, recover_from_blender_4
 from .fields import flag, integer, pointer, text
 from .fits import KilnFit, KilnRecipe, KilnSource
 from .forces import KilnFalloff, KilnForce
@@ -87,4 +87,5 @@ HOOKS = [
         start=lambda: schedule(migrations.migrate),
     ),
     Hooks(handlers={"save_pre": overrides.match_originals}),
+    Hooks(handlers={"load_post": recover_from_blender_4}),
 ]

@@ -35,3 +35,14 @@ class KilnCollection(bpy.types.PropertyGroup):
     )
     # Only the scene's own collection uses this one.
     in_gltf_dialog: flag("Kiln Physics", "Add Kiln's bodies, shapes and joints to the file", True)
+
+
+def recover_from_blender_4(*_: object) -> None:
+    """Blender 5 stores add-ons' settings elsewhere, and moves all but a scene collection's."""
+    if bpy.app.version < (5, 0):
+        return
+    for whole in (scene.collection for scene in bpy.data.scenes):
+        if hasattr(left := whole.get("kiln"), "to_dict"):
+            if not whole.is_property_set("kiln", ghost=False):
+                whole.bl_system_properties_get(do_create=True)["kiln"] = left.to_dict()
+            del whole["kiln"]
