@@ -1,4 +1,4 @@
-"""Does each of the manual's jobs in a real Blender window, and photographs it for docs/jobs.
+"""Does each of the manual's jobs, and photographs the result in a real Blender window.
 
 It needs an X display of 1600 × 1000 such as Xvfb's, ImageMagick, and what window.py names:
 
@@ -34,30 +34,45 @@ def photograph(sidebar: Sidebar, path: Path) -> None:
     subprocess.run(["import", "-window", "root", *options, path], check=True)
 
 
-def steps(names: list[str]) -> Steps:
+def do_jobs(folder: Path, names: list[str]) -> None:
+    """Runs without a window, since a scene's stage cannot be set in one."""
+    sys.path.insert(0, str(ROOT / "sample_blends"))
     import jobs  # needs Kiln enabled
 
     for name in names:
         jobs.JOBS[name].start()
-        yield 1
-        sidebar = Sidebar()
-        yield from sidebar.show()
-        place = bpy.context.temp_override(window=sidebar.window, area=sidebar.area)
-        with tempfile.TemporaryDirectory() as folder, place:
-            jobs.JOBS[name].do(Path(folder))
-            frame, selected = POSES[name]
-            bpy.context.scene.frame_set(frame)
-            jobs.select(*selected)
-        space = sidebar.area.spaces.active
-        space.show_gizmo_navigate = space.overlay.show_text = False
-        while sys.modules["kiln.addon.operators.jobs"].warm_up_progress():
+        jobs.JOBS[name].do(folder)
+        frame, selected = POSES[name]
+        bpy.context.scene.frame_set(frame)
+        jobs.select(*selected)
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"{name}.blend"))
+
+
+def steps(names: list[str]) -> Steps:
+    from kiln.addon.operators.jobs import warm_up_progress
+
+    with tempfile.TemporaryDirectory() as folder:
+        options = "--background", "--factory-startup", "--python-exit-code", "1", "--python"
+        subprocess.run([bpy.app.binary_path, *options, __file__, "--", folder, *names], check=True)
+        for name in names:
+            bpy.ops.wm.open_mainfile(filepath=f"{folder}/{name}.blend")
             yield 1
-        for _ in range(4):
+            sidebar = Sidebar()
+            space = sidebar.area.spaces.active
+            space.show_gizmo_navigate = space.overlay.show_text = False
+            yield from sidebar.show()
             yield from sidebar.settle()
-        photograph(sidebar, ROOT / "docs" / "images" / f"job-{name}.jpg")
+            while warm_up_progress():
+                yield 1
+            yield from sidebar.settle()
+            yield from sidebar.settle()
+            photograph(sidebar, ROOT / "docs" / "images" / f"job-{name}.jpg")
 
 
 if __name__ == "__main__":
     enable_checkout()
-    sys.path.insert(0, str(ROOT / "sample_blends"))
-    run(steps(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else list(POSES)))
+    given = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    if bpy.app.background:
+        do_jobs(Path(given[0]), given[1:])
+    else:
+        run(steps(given or list(POSES)))

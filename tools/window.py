@@ -56,7 +56,8 @@ class Sidebar:
         for value in "PRESS", "RELEASE":  # dismisses the splash
             self.window.event_simulate("ESC", value, x=self.area.x + 200, y=self.area.y + 200)
             yield 0.2
-        self.area.spaces.active.show_region_ui = True
+        with bpy.context.temp_override(window=self.window, area=self.area):
+            self.area.spaces.active.show_region_ui = True
         yield from self.settle()
         self.region.active_panel_category = "Kiln"
         yield from self.settle()

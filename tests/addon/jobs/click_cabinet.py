@@ -30,6 +30,7 @@ def steps():
     select("Cabinet")
     yield from sidebar.unfold_last("KILN_PT_export")
     yield from sidebar.press("kiln.export(")
+    yield from sidebar.settle()
 
 
 enable_checkout()

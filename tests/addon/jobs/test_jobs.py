@@ -80,6 +80,7 @@ def test_a_cabinet_is_rigged_and_exported_by_clicks_in_a_window(jobs, studio, ro
     )
     output = done.stdout + done.stderr
     assert done.returncode == 0 and "Traceback" not in output, output
+    assert (tmp_path / "cabinet.glb").exists(), output
     check_cabinet(tmp_path / "cabinet.glb", studio)
 
 
