@@ -134,7 +134,9 @@ def test_the_readme_leads_to_every_page_and_a_page_to_every_picture():
         ROOT / "README.md"
     }
     shown = {path for page in PAGES for path, _ in links_in(page)}
-    assert {path for path in ROOT.glob("docs/**/*") if path.suffix in (".png", ".gif")} <= shown
+    assert {
+        path for path in ROOT.glob("docs/**/*") if path.suffix in (".png", ".jpg", ".gif")
+    } <= shown
 
 
 def test_the_files_that_it_names_are_there():
