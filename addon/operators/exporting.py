@@ -83,7 +83,13 @@ class KILN_OT_export(KilnOperator):
             self.layout.prop(self._collection(context).kiln, name)
 
     def run(self, context: Context) -> str | None:
+        from ...physics_core.formats.catalog import ENDINGS, target_for
+
         collection = self._collection(context)
+        if self.filepath.lower().endswith(ENDINGS) and not collection.kiln.is_property_set(
+            "target"
+        ):
+            collection.kiln.target = target_for(Path(self.filepath)).name.upper()
         if self.filepath:
             collection.kiln.filepath = _from_blend(self.filepath)
         return _tell_exports(self, [api.export_collection(collection)])

@@ -142,6 +142,11 @@ def test_a_collection_remembers_its_export(yard, studio, tmp_path):
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["Props_1.fbx"]
 
 
+def test_the_ending_picks_the_target_where_none_was_chosen(yard, tmp_path):
+    assert bpy.ops.kiln.export(filepath=str(tmp_path / "yard.tscn")) == {"FINISHED"}
+    assert (tmp_path / "yard.tscn").read_text("utf-8").startswith("[gd_scene")
+
+
 def test_a_file_beside_the_export_never_replaces_a_kept_one(yard, tmp_path):
     (kept := tmp_path / "a.bin").write_text("mine")
     with pytest.raises(api.KilnError, match="write over"):
