@@ -1,7 +1,8 @@
 """A digest of all that a bake depends on, taken without evaluating anything.
 
 It is the same on every frame, whichever take is shown, after saving and opening the file,
-and whatever its data-blocks are called.
+and whatever its data-blocks are called. But what Blender's own modifiers, constraints, curves and
+nodes hold differs between its versions, so a digest also has a lasting part, which leaves them out.
 """
 
 import hashlib
@@ -28,8 +29,10 @@ from .materials import made_of
 from .meshes import gather, is_player
 from .soft_shapes import group_weights
 
-# Blocks by their session_uid: each one's digest, and the blocks that it refers to.
-Known = dict[int, tuple[int, list[bpy.types.ID]]]
+# Blocks by their session_uid: each one's digest, its lasting part, and the blocks it refers to.
+Known = dict[int, tuple[int, int, list[bpy.types.ID]]]
+
+_VERSION = "{}.{}".format(*bpy.app.version)
 
 _INTERFACE_ONLY = re.compile(
     r"rna_type|name|(is_)?active|select(_control_point|_left_handle|_right_handle)?|hide|lock|tag"
@@ -57,7 +60,7 @@ _SCENE = (
 def inputs_digest(scene: bpy.types.Scene, known: Known | None = None) -> str:
     """`known` saves work between calls, if the caller drops from it each block that changes."""
     known = {} if known is None else known
-    own, pending = _Facts(scene).digest()
+    own, lasting, pending = _Facts(scene).digest()
     digests, links = {scene.session_uid: own}, {scene.session_uid: _uids(pending)}
     has_physics = cache(holds_physics)
     for ob in scene.objects:
@@ -69,10 +72,19 @@ def inputs_digest(scene: bpy.types.Scene, known: Known | None = None) -> str:
         if (uid := block.session_uid) not in digests:
             if uid not in known or _changes_unseen(block):
                 known[uid] = _Facts(block).digest()
-            digests[uid], references = known[uid]
+            digests[uid], part, references = known[uid]
+            lasting += part
             links[uid] = _uids(references)
             pending += references
-    return f"{count + _linked_sum(digests, links):x}"
+    return f"{_VERSION}:{count + lasting:x}:{count + _linked_sum(digests, links):x}"
+
+
+def is_from_another_blender(digest: str) -> bool:
+    return not digest.startswith(f"{_VERSION}:")
+
+
+def lasting_part(digest: str) -> list[str]:
+    return digest.split(":")[1:2]
 
 
 def _uids(blocks: list[bpy.types.ID]) -> list[int]:
@@ -118,14 +130,21 @@ class _Facts:
     def __init__(self, block: bpy.types.ID) -> None:
         self.block = block
         self.values: list[Any] = [block.id_type]
+        self.versioned: list[Any] = []  # values that another Blender lists otherwise
         self.references: list[bpy.types.ID] = []
         self.animated: dict[str, set[int]] = defaultdict(set)
 
-    def digest(self) -> tuple[int, list[bpy.types.ID]]:
+    def digest(self) -> tuple[int, int, list[bpy.types.ID]]:
         self._add_animation()
         _DESCRIBERS.get(self.block.id_type, _Facts.add_struct)(self, self.block)
-        digest = hashlib.blake2b(marshal.dumps(self.values, _PLAIN_FORMAT), digest_size=8).digest()
-        return int.from_bytes(digest), self.references
+        digest = hashlib.blake2b(marshal.dumps(self.values, _PLAIN_FORMAT), digest_size=8)
+        lasting = 0 if self.block.id_type == "NODETREE" else int.from_bytes(digest.digest())
+        digest.update(marshal.dumps(self.versioned, _PLAIN_FORMAT))
+        return int.from_bytes(digest.digest()), lasting, self.references
+
+    def mark_versioned(self, start: int) -> None:
+        self.versioned += self.values[start:]
+        del self.values[start:]
 
     def add(self, value: Any, path: str = "") -> None:
         if type(value) in _PLAIN_TYPES:
@@ -149,7 +168,7 @@ class _Facts:
         self.values.append(hashlib.blake2b(gather(items, name, dtype, *row).tobytes()).digest())
 
     def add_struct(self, struct: Any, depth: int = 2, skip: tuple[str, ...] = ()) -> None:
-        prefix = self._prefix(struct)
+        prefix, start = self._prefix(struct), len(self.values)
         for name, kind in _fields_of(struct):
             if name in skip:
                 continue
@@ -159,6 +178,8 @@ class _Facts:
                         self.add_struct(item, depth - 1)
             else:
                 self.add(getattr(struct, name), prefix + name)
+        if not isinstance(struct, bpy.types.PropertyGroup):
+            self.mark_versioned(start)
 
     def add_settings(self, group: Any, path: str) -> None:
         """For Kiln's own flat groups, whose path Blender would be slow to find."""
@@ -258,9 +279,12 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
     for modifier in ob.modifiers:
         if is_player(modifier):
             continue
+        facts.values.append(modifier.type)
         facts.add_struct(modifier, 1)
         if modifier.type == "NODES":
+            start = len(facts.values)
             _node_inputs(facts, modifier)
+            facts.mark_versioned(start)
     for bone in ob.pose.bones if ob.pose else ():
         _add_pose(facts, bone, bone.path_from_id() + ".")
     for tool in tools_of(ob):

@@ -29,8 +29,28 @@ def current_inputs(scene: bpy.types.Scene) -> str:
 def mark_stale(scene: bpy.types.Scene, digest: str | None = None) -> None:
     digest = digest or read.inputs.inputs_digest(scene)
     for take in scene.kiln.takes:
+        if _awaits_this_blender(take) and (
+            read.inputs.lasting_part(take.inputs_digest) == read.inputs.lasting_part(digest)
+        ):
+            take.inputs_digest = digest
         if take.stale != (take.inputs_digest != digest):
             take.stale = not take.stale
+
+
+def _awaits_this_blender(take: Any) -> bool:
+    """Another version saved it fresh. For what the two cannot compare, that word is taken."""
+    return not take.stale and read.inputs.is_from_another_blender(take.inputs_digest)
+
+
+def _scenes_with_takes() -> list[bpy.types.Scene]:
+    scenes = (scene for scene in bpy.data.scenes if scene.is_editable)
+    return [scene for scene in scenes if scene.is_property_set("kiln") and scene.kiln.takes]
+
+
+def _before_save(*_: Any) -> None:
+    """The timer may not have run since the last edit, and in a script it never does."""
+    for scene in _scenes_with_takes():
+        mark_stale(scene, None if bpy.app.background else current_inputs(scene))
 
 
 def forget() -> None:
@@ -42,14 +62,15 @@ def mark_all_stale() -> None:
 
     if (scene := bpy.context.scene).is_editable and scene.is_property_set("kiln"):
         reclaim(scene)
-    for scene in bpy.data.scenes:
-        if scene.is_editable and scene.is_property_set("kiln") and scene.kiln.takes:
-            mark_stale(scene, current_inputs(scene))
+    for scene in _scenes_with_takes():
+        mark_stale(scene, current_inputs(scene))
 
 
 def _after_reload(*_: Any) -> None:
     forget()
-    if any(scene.is_property_set("kiln") and scene.kiln.takes for scene in bpy.data.scenes):
+    for scene in _scenes_with_takes():
+        if any(map(_awaits_this_blender, scene.kiln.takes)):
+            mark_stale(scene)  # before a script can edit anything
         schedule(mark_all_stale, _SETTLE_SECONDS)
 
 
@@ -80,5 +101,9 @@ def after_edit(scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
     schedule(mark_all_stale, _SETTLE_SECONDS)
 
 
-_HANDLERS = {"depsgraph_update_post": after_edit, **dict.fromkeys(RELOADS, _after_reload)}
+_HANDLERS = {
+    "depsgraph_update_post": after_edit,
+    "save_pre": _before_save,
+    **dict.fromkeys(RELOADS, _after_reload),
+}
 HOOKS = [Hooks(handlers=_HANDLERS, timers=[mark_all_stale], forget=forget)]

@@ -5,7 +5,9 @@ from contextlib import suppress
 import bpy
 import pytest
 from kiln.addon import api
+from kiln.addon.read import inputs
 from kiln.addon.read.inputs import inputs_digest
+from kiln.addon.write import watching
 
 
 def assert_steady(scene, tmp_path):
@@ -91,3 +93,22 @@ def test_it_tells_which_of_two_bodies_a_joint_holds_without_their_names(studio):
     assert inputs_digest(studio.scene) == before
     joint.body_b = large
     assert inputs_digest(studio.scene) != before
+
+
+@pytest.mark.parametrize("edit", [None, "before saving", "without Kiln", "after opening"])
+def test_another_blender_finds_a_take_stale_only_after_an_edit(studio, tmp_path, monkeypatch, edit):
+    bevel = studio.box().modifiers.new("Bevel", "BEVEL")
+    with monkeypatch.context() as older:  # which lists fewer settings for a modifier
+        older.setattr(inputs, "_VERSION", "4.0")
+        older.setitem(inputs._fields, type(bevel), inputs._fields_of(bevel)[:-1])
+        studio.fly()
+        if edit == "before saving":
+            bevel.width = 0.3
+        elif edit == "without Kiln":
+            older.setattr(watching, "mark_stale", lambda *_: None)
+            bpy.data.meshes["Box"].vertices[0].co.x = -2
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "older.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "older.blend"))
+    if edit == "after opening":
+        bpy.data.objects["Box"].modifiers["Bevel"].width = 0.3
+    assert api.is_stale("Take 1") == bool(edit)
