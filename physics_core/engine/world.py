@@ -102,7 +102,9 @@ class World:
         self._animation.start(bodies)
         self._state = State(0, bodies, joints, no_contacts())
         if model.softs:
-            self._softs = Softs(setting, self._animation, self._state, Team(threads).size)
+            self._softs = Softs(
+                setting, self._animation, self._state, assemblies, Team(threads).size
+            )
             self._forces.coupled = self._softs.advance
             self.skins += self._softs.skins
 

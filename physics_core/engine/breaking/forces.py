@@ -57,6 +57,9 @@ class GluedForces(Forces):
         each.drags[:, 1] += each.drags[:, 0] * (arms**2).sum(axis=1)
         loads.drags = sums(everyone, each.drags, len(table))
         self._breaker.pushed = self._on_clusters(state, apart, each.forces)
+        if self.coupled:  # soft things meet whole clusters, and change their speeds
+            carriers.plant(state)
+            carriers.forget()
         return loads
 
     def strike(

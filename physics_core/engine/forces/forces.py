@@ -80,6 +80,8 @@ class Forces:
             return []
         acting = [actor for actor in self._actors if actor.is_on(state)]
         loads = self._loads(state, acting)
+        if self.coupled:
+            self.coupled(loads, acting)
         self._hand_over(loads)
         if len(self._coated):
             self._update_surfaces(loads)
@@ -95,8 +97,6 @@ class Forces:
         for row, force, anchor, torque in state.memory.get("pushes", ()):
             arm = quaternions.rotate(loads.rotations[row], anchor)
             loads.push(row, force, torque + np.cross(arm, force))
-        if self.coupled:
-            self.coupled(loads, acting)
         return loads
 
     def strike(

@@ -7,15 +7,15 @@ from ..forces.loads import Loads, inverse_inertias
 from ..layout import AWAKE
 
 
-def hand_over(before: np.ndarray, proxies: np.ndarray, loads: Loads, matched: bool) -> None:
+def hand_over(before: np.ndarray, proxies: np.ndarray, loads: Loads) -> None:
     """A mean force gives a free body its proxy's velocity, but not its place.
 
-    That gap would feed a taut rope's vibration. With `matched`, a kick at the start closes it, and
-    the force takes the kick back.
+    That gap would feed a taut rope's vibration. A kick at the start closes it, and the force takes
+    the kick back.
     """
     bodies, tick = loads.bodies, loads.duration
     rows = np.flatnonzero(proxies["impulse"].any(axis=1) & (bodies["motion"] == AWAKE))
-    if matched and len(rows):
+    if len(rows):
         start, end = before[rows], proxies[rows]
         turn = quaternions.multiply(end["rotation"], quaternions.conjugate(start["rotation"]))
         turn = quaternions.to_rotation_vector(turn) + end["turn"] - start["turn"]

@@ -23,6 +23,7 @@ from .charts import share_out
 from .contacts import Contacts
 from .faces import blow, pace, plan
 from .handing import hand_over
+from .hitches import Hitches
 from .layout import Elements
 from .packing import Thing, pack_elements, pack_particles, pack_surfaces, things_of
 from .proxies import load_proxies
@@ -56,6 +57,7 @@ class SoftState:
     faces: np.ndarray
     parents: tuple[list[int], ...]  # by thing: see `tear`
     excesses: np.ndarray  # by thing: see `Rates.judge`
+    seats: np.ndarray  # by pin: the proxy that it was last on
     substeps: int = 0  # in a tick
     wanted_rate: float = 0.0
 
@@ -74,7 +76,9 @@ class _Skin:
 
 
 class Softs:
-    def __init__(self, setting: Setting, animation: Animation, state: State, threads: int) -> None:
+    def __init__(
+        self, setting: Setting, animation: Animation, state: State, assemblies: list, threads: int
+    ) -> None:
         model, self._setting, self._animation = setting.model, setting, animation
         things = self._things = things_of(model)
         self._ties, self._weather = Ties(things, setting, state.bodies), Weather(things, setting)
@@ -91,7 +95,9 @@ class Softs:
             copied(self._surfaces.faces),
             tuple([] for _ in things),
             np.zeros(len(things)),
+            pins["proxy"].copy(),
         )
+        self._hitches = [Hitches(each, self._ties, state.bodies) for each in assemblies]
         self._contacts = Contacts(things, setting.shapes, threads)
         self._fans = np.zeros((len(particles), 6))
         self._active = np.zeros(self._ties.proxy_count, np.int32)
@@ -103,6 +109,8 @@ class Softs:
         soft: SoftState = state.memory["soft"]
         particles, proxies = soft.particles, soft.proxies
         self._animation.steer(state.bodies, state.tick)
+        if self._hitches:
+            self._follow_glue(soft, state)
         load_proxies(proxies, state.bodies, tick)
         before = copied(proxies)
         self._ties.steer(proxies, state.tick)
@@ -137,8 +145,22 @@ class Softs:
 
         soft.wanted_rate = self._rates.judge(soft.elements, count, soft.wanted_rate, soft.excesses)
         self._tear(soft)
-        # A glued piece has no velocity of its own to kick.
-        hand_over(before, proxies[: len(state.bodies)], loads, not self._setting.model.glues)
+        hand_over(before, proxies[: len(state.bodies)], loads)
+
+    def _follow_glue(self, soft: SoftState, state: State) -> None:
+        """Moves the ties to the clusters that there are now."""
+        for hitches, clusters in zip(self._hitches, state.memory["clusters"], strict=True):
+            hitches.seat(clusters)
+        pins, particles = self._ties.pins, soft.particles
+        moved = np.flatnonzero(pins["proxy"] != soft.seats)
+        for pin in moved[np.unique(soft.seats[moved], return_index=True)[1]]:
+            own = particles["thing"] == particles["thing"][pins["particle"][pin]]
+            own &= particles["ignored"] == soft.seats[pin]
+            particles["ignored"][own] = pins["proxy"][pin]
+        soft.seats = pins["proxy"].copy()
+        # A row that has become another cluster must not glide there from the old one's center.
+        proxies = soft.proxies[: len(state.bodies)]
+        proxies["dynamic"][(proxies["center"] != state.bodies["center"]).any(axis=1)] = False
 
     def _excuse(self, soft: SoftState, bodies: np.ndarray) -> None:
         """What starts in a body eases out of it, or stays there if it is tied to that body."""
@@ -150,11 +172,8 @@ class Softs:
         back = quaternions.conjugate(proxies["rotation"])
         own = quaternions.rotate(back, own - proxies["position"]) + proxies["center"]
         depths = bumps["clearance"] - ((own - bumps["point"]) * bumps["normal"]).sum(axis=1)
-        tied = np.zeros(len(bumps), bool)
-        for index, carriers in enumerate(self._ties.carriers):
-            tied |= (particles["thing"][ids[:, 0]] == index) & np.isin(
-                bumps["body"], list(carriers)
-            )
+        pins, things = self._ties.pins, particles["thing"].astype(np.int64) * len(soft.proxies)
+        tied = np.isin(things[ids[:, 0]] + bumps["body"], things[pins["particle"]] + pins["proxy"])
         inside = tied & (depths > 0) & (bumps["size"] == 1)
         particles["ignored"][ids[inside, 0]] = bumps["body"][inside]
         counted = ~(particles["ignored"][ids] == bumps["body"][:, None]).any(axis=1)

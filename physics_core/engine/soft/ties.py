@@ -24,15 +24,14 @@ class Ties:
         self._frames: list[Keyed] = []
         self._keyed: list[tuple[slice, Track, np.ndarray, np.ndarray]] = []
         self._pins, self._clamps = [np.zeros(0, PIN)], [np.zeros(0, CLAMP)]
-        self.carriers: list[set[int]] = [set() for _ in things]  # the bodies that each is tied to
+        self.clamp_pins = np.zeros(0, int)  # for each clamp, the pin beside it
         places = origins(bodies)
-        for thing, carriers in zip(things, self.carriers, strict=True):
+        for thing in things:
             for tie in thing.soft.ties:
                 row = setting.rows[tie.body]
                 pose = samples(tie.position)[0], samples(tie.rotation)[0]
                 if tie.body is not None:
                     pose = places[row], bodies["rotation"][row]
-                    carriers.add(row)
                 else:
                     row = len(bodies) + len(self._frames)
                     self._frames.append(frame := Keyed(tie, setting.tick))
@@ -52,7 +51,7 @@ class Ties:
         order = order[np.unique(piece.grips[order, 0], return_index=True)[1]]
         (held, points), weights = piece.grips[order, :2].T, weights[order]
 
-        pins = np.zeros(len(held), PIN)
+        pins, first = np.zeros(len(held), PIN), sum(map(len, self._pins))
         pins["particle"], pins["proxy"] = held + thing.particles.start, row
         pins["place"] = quaternions.rotate(back, piece.points[held] - origin)
         pins["frequency"] = HALF_WEIGHT_FREQUENCY * weights / (1 - weights).clip(1 - FAST)
@@ -61,13 +60,16 @@ class Ties:
             offsets = quaternions.rotate(back, piece.points[held] - thing.soft.points[points])
             pins["place"] = samples(tie.places)[0][entries[points]] + offsets
             if isinstance(tie.places, Track):
-                first = sum(map(len, self._pins))
                 rows = slice(first, first + len(pins))
                 self._keyed.append((rows, tie.places, entries[points], offsets))
         self._pins.append(pins)
 
         if tie.clamped and len(piece.turns):
-            own = np.flatnonzero(np.isin(piece.faces, held[weights > FAST]).any(axis=1))
+            beside = np.full(len(piece.points), -1)
+            beside[held[weights > FAST]] = first + np.flatnonzero(weights > FAST)
+            beside = beside[piece.faces].max(axis=1)
+            own = np.flatnonzero(beside >= 0)
+            self.clamp_pins = np.r_[self.clamp_pins, beside[own]]
             clamps = np.zeros(len(own), CLAMP)
             clamps["segment"], clamps["proxy"] = own + thing.segments.start, row
             clamps["rest"] = quaternions.multiply(back, piece.turns[own])
