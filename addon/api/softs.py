@@ -8,6 +8,8 @@ from ...physics_core.errors import KilnError
 from ..properties.objects import role_of
 from ..properties.softs import KINDS, PRESETS, SOFT_TYPES, TIE_PARTS
 from ..read.shapes import subject
+from ..read.soft_shapes import diameter_of_curve
+from ..read.stage import evaluate
 from ..read.transforms import unit_scale
 from .arguments import Objects, Scene, chosen, editable
 
@@ -36,12 +38,13 @@ def add_softs(
     if not made:
         wanted = "a curve or hair curves" if type == "ROPE" else "a mesh"
         raise KilnError(f"None of these objects is {wanted} that is free for it; select one")
+    evaluate(scene := scene or bpy.context.scene)  # a script may have just scaled them
     for ob, kind in made:
         is_new = role_of(ob) != "SOFT"
         ob.kiln.role, ob.kiln.soft.type = "SOFT", kind
         ob.kiln.soft.self_collision = kind in ("CLOTH", "ROPE") and ob.type != "CURVES"
         if is_new:
-            _set_up(ob, unit_scale(scene or bpy.context.scene))
+            _set_up(ob, unit_scale(scene))
     return [ob for ob, _ in made]
 
 
@@ -50,8 +53,7 @@ def _set_up(ob: bpy.types.Object, unit: float) -> None:
     settings.thickness = _THICKNESSES[ob.type] / unit
     if ob.type == "CURVE":
         settings.keeps_shape = False
-        scale = ob.matrix_world.median_scale
-        settings.thickness = 2 * ob.data.bevel_depth * scale or settings.thickness
+        settings.thickness = diameter_of_curve(ob) or settings.thickness
     elif ob.type == "CURVES":
         use_soft_preset([ob], "Hair")
         add_tie(ob, "START", clamped=True)
@@ -87,10 +89,19 @@ def add_tie(
     group: str = "",
     clamped: bool = False,
 ) -> Any:
-    """Holds part of a soft thing to a body, an object or a bone, or to its own animation."""
+    """Holds part of a soft thing to a body, an object or a bone, or to its own animation.
+
+    It takes over a tie of the same points that has no target, since the two would fight.
+    """
     part = chosen(part, TIE_PARTS, "part to tie")
-    tie = _softs(soft)[0].kiln.ties.add()
-    tie.part, tie.target, tie.bone, tie.group, tie.clamped = part, target, bone, group, clamped
+    if target is not None and not isinstance(target, bpy.types.Object):
+        raise KilnError(f"The tie's target is {target!r:.40}; give an object")
+    ties = _softs(soft)[0].kiln.ties
+    same = (t for t in ties if (t.part, t.group, t.target) == (part, group, None))
+    tie = next(same, None) if target and part in ("GROUP", "START", "END") else None
+    tie = tie or ties.add()
+    tie.part, tie.target, tie.bone, tie.group = part, target, bone, group
+    tie.clamped |= clamped
     return tie
 
 

@@ -60,6 +60,12 @@ def strands_of_curve(ob: bpy.types.Object) -> list[np.ndarray]:
     return [np.vstack([s, s[: int(start in closed)]]) for start, s in strands if len(s) > 1]
 
 
+def diameter_of_curve(ob: bpy.types.Object) -> float:
+    """Of its bevel, in the world. Applying a curve's scale puts that into its points' radii."""
+    radii = [p.radius for own in ob.data.splines for p in own.bezier_points or own.points]
+    return 2 * ob.data.bevel_depth * float(np.mean(radii or 1)) * ob.matrix_world.median_scale
+
+
 def resampled(strands: list[np.ndarray], segments: int) -> list[np.ndarray]:
     if (count := len(strands) * segments) > MAX_PARTICLES:
         raise KilnError(

@@ -10,6 +10,7 @@ import numpy as np
 from ...physics_core.clips.strands import BoneChain
 from ...physics_core.errors import KilnError, naming
 from ...physics_core.model import Soft, Tie
+from ..properties.objects import role_of
 from ..properties.softs import KINDS, SCALES, SHARED, SWITCHED, is_chain
 from . import soft_shapes, transforms
 from .animation import may_move
@@ -137,6 +138,11 @@ class SoftsReader:
                 continue
             draft = _Draft({"indices": indices, "weights": weights, "clamped": tie.clamped})
             if target := tie.target:
+                if target != ob and role_of(target) == "SOFT":
+                    raise KilnError(
+                        f'it is tied to "{target.name}", which is soft too; '
+                        "tie both to a small body"
+                    )
                 if tie.bone and target.pose and tie.bone not in target.pose.bones:
                     raise KilnError(f'"{target.name}" has no bone "{tie.bone}" to tie to; pick one')
                 self._follow(draft, target, tie.bone if target.pose else "")

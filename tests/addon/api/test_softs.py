@@ -113,6 +113,27 @@ def test_a_curve_carries_a_body_and_shows_as_a_tube(scene, studio):
     assert [[m.name for m in each] for each in paints] == [[paint.name]]
 
 
+@pytest.mark.parametrize("applied", [False, True])
+def test_a_rope_is_as_thick_as_its_scaled_curve_looks(scene, studio, applied):
+    rope = curve(studio, (0, 0, 0), (1, 0, 0))
+    rope.scale = -3, 3, 3
+    if applied:
+        rope.select_set(True)
+        bpy.ops.object.transform_apply()
+    wide = np.ptp(shown(rope, 1)[:, 1]) if applied else 0.12
+    api.add_softs([rope])
+    assert rope.kiln.soft.thickness == pytest.approx(wide, rel=0.01)
+
+
+def test_tying_the_pin_group_to_something_frees_it_from_its_place(scene, studio):
+    scene.frame_end, ob, hand = 6, banner(), studio.add("Hand")
+    studio.key(hand, "location", {1: (0, 0, 0), 6: (0, 0, 0.2)})
+    api.add_tie(ob, "GROUP", hand, group="Pin")
+    assert [tie.target for tie in ob.kiln.ties] == [hand]
+    api.bake()
+    assert shown(ob, 6)[:9, 2] == pytest.approx(0.2, abs=1e-4)
+
+
 def test_hair_curves_droop_from_their_roots(scene, studio):
     scene.frame_end, data = 10, bpy.data.hair_curves.new("Hair")
     data.add_curves([6, 6])
@@ -239,6 +260,7 @@ def test_an_export_lists_soft_things_as_lost(scene, studio, tmp_path):
         (lambda ob: setattr(ob.kiln.soft, "thickness", 0), "thickness"),
         (lambda ob: setattr(ob, "scale", (1, 0, 1)), "scale"),
         (lambda ob: ob.data.clear_geometry(), "no points"),
+        (lambda ob: api.add_tie(ob, "END", banner()), '"Grid.001", which is soft too'),
     ],
 )
 def test_bad_input_is_refused_by_name(scene, spoil, words):
