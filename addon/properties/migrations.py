@@ -24,20 +24,7 @@ def blocks_with_settings() -> Iterator[bpy.types.ID]:
             yield block
 
 
-def _recover_export_settings(scene: bpy.types.Scene) -> None:
-    """Blender 5 opens those that Blender 4 stored on a scene's collection as a custom property."""
-    collection = scene.collection
-    if bpy.app.version >= (5, 0) and scene.is_editable and "kiln" in collection:
-        stored = collection.kiln.bl_system_properties_get(do_create=True)
-        for name, value in collection["kiln"].items():
-            if name not in stored:
-                stored[name] = value
-        del collection["kiln"]
-
-
 def migrate(*_: Any) -> None:
-    for scene in bpy.data.scenes:
-        _recover_export_settings(scene)
     for block in blocks_with_settings():
         # Settings with no version have never been saved, so this Kiln made them.
         if 0 < block.kiln_version < current_version():

@@ -15,6 +15,7 @@ import sys
 import textwrap
 from importlib import import_module
 from pathlib import Path
+from typing import get_type_hints
 
 import bpy
 from kiln.addon import api
@@ -36,21 +37,14 @@ CORE = {
     "fitting": "fit measure Recipe",
     "sound": "render Listener Sample",
 }
-# What calls give back. Their members are public, and their classes' names are not.
+# Of what a call gives back, the members are public and the class is not. The class is found by
+# the annotation for jobs and for these,
+RETURNING = ("adopt", "add_ragdoll", "export", "import_file", "settle", "make_sound")
+# and is named here for the rest.
 RESULTS = {
-    "adopt()": "addon.api.adoption.Adoption",
-    "add_ragdoll()": "addon.api.ragdolls.RagdollReport",
     "check()[]": "addon.api.findings.Finding",
-    "export()": "addon.export.running.Export",
     "export().losses[]": "physics_core.formats.losses.Loss",
-    "import_file()": "addon.api.importing.Import",
-    "settle()": "addon.api.placing.Settlement",
-    "make_sound()": "physics_core.sound.Soundtrack",
-    "start_bake()": "addon.api.baking.Bake",
     "start_bake().latest": "physics_core.clips.baking.Glimpse",
-    "start_settle()": "addon.api.placing.Pending",
-    "start_sound()": "addon.api.sound.Sounding",
-    "start_variations()": "addon.api.variations.Variations",
     "fitting.fit()": "physics_core.fitting.Fit",
     "World.contacts": "physics_core.engine.review.ContactArrays",
     "World.queries": "physics_core.engine.queries.Queries",
@@ -123,8 +117,9 @@ def _members(name, kind):
     if issubclass(kind, Checked) and kind.__name__ not in ONLY_READ:
         return  # a record is its fields, which are its arguments
     names = {*dir(kind), *inspect.get_annotations(kind)} - {*dir(tuple), *dir(Exception)}
-    if inspect.isfunction(kind.__init__) and not dataclasses.is_dataclass(kind):
-        names |= _attributes(kind.__init__)
+    for base in () if dataclasses.is_dataclass(kind) else kind.__mro__:
+        if inspect.isfunction(base.__init__):
+            names |= _attributes(base.__init__)
     for member in names:
         if not _is_own(kind.__name__, member):
             yield f"member {name}.{member}"
@@ -147,6 +142,9 @@ def python_lines():
                 yield from _members(dotted, value)
                 if name not in ONLY_READ and value not in kiln_json.KINDS:
                     yield from _arguments(dotted, value)
+    for name in api.__all__:
+        if name in RETURNING or name.startswith("start_"):
+            yield from _members(f"{name}()", get_type_hints(getattr(api, name))["return"])
     for name, path in RESULTS.items():
         module, _, kind = f"kiln.{path}".rpartition(".")
         yield from _members(name, getattr(import_module(module), kind))
