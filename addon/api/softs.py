@@ -11,6 +11,7 @@ from ..read.shapes import subject
 from ..read.soft_shapes import diameter_of_curve
 from ..read.stage import evaluate
 from ..read.transforms import unit_scale
+from ..write.colliders import link_beside
 from .arguments import Objects, Scene, chosen, editable
 
 _OBJECT_TYPES = {"ROPE": ("CURVE", "CURVES")}
@@ -70,7 +71,7 @@ def add_bone_rope(
     if armature.type != "ARMATURE" or bone not in armature.data.bones:
         raise KilnError(f'{subject(armature)} has no bone "{bone}"; name one that it has')
     ob = bpy.data.objects.new(f"{bone} Rope", None)
-    (armature.users_collection or [scene.collection])[0].objects.link(ob)
+    link_beside(ob, armature, scene)
     ob.parent, ob.location = armature, armature.data.bones[bone].head_local
     ob.empty_display_size = armature.data.bones[bone].length / 2
     ob.kiln.role, ob.kiln.soft.type = "SOFT", "ROPE"
@@ -107,7 +108,7 @@ def add_tie(
 
 def use_soft_preset(objects: Objects, preset: str) -> None:
     """It goes to those that are of the preset's type."""
-    if preset.title() not in PRESETS:
+    if str(preset).title() not in PRESETS:
         raise KilnError(f'There is no preset "{preset}"; choose from {", ".join(PRESETS)}')
     kind, values = PRESETS[preset.title()]
     if not (matching := [ob for ob in _softs(objects) if ob.kiln.soft.type == kind]):

@@ -65,8 +65,12 @@ class KILN_OT_add_tie(KilnOperator):
             bone = other.data.bones.active if other.type == "ARMATURE" else None
             api.add_tie(ob, "TOUCHING", other, bone.name if bone else "")
         if not others and ob.type == "MESH":
-            group = ob.vertex_groups.active
-            api.add_tie(ob, "GROUP", group=group.name if group else "")
+            if not (group := ob.vertex_groups.active):
+                raise api.KilnError(
+                    f'"{ob.name}" has no vertex group to hold; add one, or also select what to '
+                    "tie it to"
+                )
+            api.add_tie(ob, "GROUP", group=group.name)
         elif not others:
             api.add_tie(ob, "END" if any(t.part == "START" for t in ob.kiln.ties) else "START")
 

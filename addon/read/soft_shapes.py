@@ -27,7 +27,10 @@ def unfinished(objects: list[bpy.types.Object]) -> Iterator[None]:
 
 def data_of(scene: bpy.types.Scene, ob: bpy.types.Object) -> Any:
     """The evaluated mesh, or hair curves."""
-    return ob.evaluated_get(evaluate(scene)).data
+    evaluated = ob.evaluated_get(evaluate(scene))
+    if ob.type == "MESH" and ob.data.is_editmode:  # its `data` then reads as empty
+        return evaluated.to_mesh()
+    return evaluated.data
 
 
 def own_points(data: Any) -> np.ndarray:
@@ -44,6 +47,8 @@ def group_weights(mesh: Any, index: int) -> np.ndarray:
 
 def strands_of_curve(ob: bpy.types.Object) -> list[np.ndarray]:
     """Its center lines, in its own space. A closed one is cut open where it starts."""
+    if ob.mode == "EDIT":
+        ob.update_from_editmode()
     curve = ob.data.copy()
     bare = bpy.data.objects.new("Kiln", curve)
     try:

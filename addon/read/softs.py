@@ -14,7 +14,7 @@ from ..properties.objects import role_of
 from ..properties.softs import KINDS, SCALES, SHARED, SWITCHED, is_chain
 from . import soft_shapes, transforms
 from .animation import may_move
-from .cast import body_id, can_be
+from .cast import body_id, can_be, instanced_collection
 from .layers import layer_names, named
 from .materials import DEFAULT_MATERIAL, MaterialReader
 from .memory import check_fits
@@ -25,6 +25,7 @@ from .tracks import Samples
 from .transforms import typed
 
 _OWN_SOLVERS = {"CLOTH": "Cloth", "SOFT_BODY": "Soft Body"}
+_CURVE_BENDERS = ("HOOK", "ARMATURE", "CURVE", "LATTICE", "SHRINKWRAP")
 
 
 @dataclass
@@ -45,6 +46,7 @@ class SoftsReader:
         self.warnings: list[str] = []
 
     def read(self, objects: list[bpy.types.Object], samples: Samples) -> tuple[Soft, ...]:
+        self._note_instances()
         if not objects:
             return ()
         with soft_shapes.unfinished(objects):
@@ -63,6 +65,16 @@ class SoftsReader:
             )
             for ob, values, ties in found
         )
+
+    def _note_instances(self) -> None:
+        first = {instanced_collection(ob): ob for ob in self._stage.scene.objects}
+        for collection, instance in first.items():
+            for ob in collection.all_objects if collection else ():
+                if role_of(ob) in ("SOFT", "WATER"):
+                    self.warnings.append(
+                        f'"{ob.name}" is not simulated in the instance "{instance.name}"; '
+                        "use Make Instances Real"
+                    )
 
     def _settings(self, ob: bpy.types.Object) -> dict[str, Any]:
         soft, body, names = ob.kiln.soft, ob.kiln.body, layer_names(self._stage.scene)
@@ -101,6 +113,11 @@ class SoftsReader:
         if is_chain(ob):
             return {"points": self._chain(ob)}
         if ob.type == "CURVE":
+            self.warnings += [
+                f'{subject(ob)} is simulated as it is without its modifier "{m.name}"; apply that'
+                for m in ob.modifiers
+                if m.type in _CURVE_BENDERS
+            ]
             strands = [self._in_world(ob, each) for each in soft_shapes.strands_of_curve(ob)]
             strands = soft_shapes.resampled(strands, ob.kiln.soft.segments)
             return {"points": np.vstack(strands), "counts": list(map(len, strands))}

@@ -270,6 +270,35 @@ def test_bad_input_is_refused_by_name(scene, spoil, words):
     assert not scene.kiln.takes
 
 
+def test_edit_mode_reads_as_object_mode(scene):
+    banner(location=(0, 0, 1))
+    wanted = api.read_model().softs[0]
+    bpy.ops.object.mode_set(mode="EDIT")
+    cloth = api.read_model().softs[0]
+    assert (cloth.points == wanted.points).all() and len(cloth.triangles) == 128
+    assert list(cloth.ties[0].indices) == list(range(9))
+
+
+def test_a_take_names_what_it_leaves_out(scene, studio):
+    scene.frame_end, asset, ob = 2, bpy.data.collections.new("Asset"), banner()
+    asset.objects.link(ob)
+    scene.collection.objects.unlink(ob)
+    studio.add("Copy", instance_type="COLLECTION", instance_collection=asset)
+    rope = curve(studio, (0, 0, 0), (1, 0, 0))
+    rope.modifiers.new("Grab", "HOOK")
+    api.add_softs([rope])
+    instance, hook = (warning.text for warning in api.bake().warnings)
+    assert '"Grid" is not simulated in the instance "Copy"' in instance
+    assert '"Rope"' in hook and 'without its modifier "Grab"' in hook
+
+
+def test_add_tie_refuses_when_there_is_nothing_to_hold(scene):
+    api.add_softs([ob := grid()])
+    with pytest.raises(RuntimeError, match="no vertex group to hold"):
+        bpy.ops.kiln.add_tie()
+    assert not ob.kiln.ties
+
+
 def test_the_buttons(scene, studio):
     scene.frame_end, post, ob = 3, studio.box(size=0.3, at=(0.5, 0.5, 0), type=None), grid()
     bpy.ops.kiln.add_softs(type="CLOTH")

@@ -219,3 +219,15 @@ def test_in_the_sample_the_post_topples_the_stone_sinks_and_the_cargo_stays_aboa
     assert last["Stone"].translation.z < level - 0.9
     assert last["Cargo"].translation.z > level + 0.3
     assert {"Ball", "Stone"} <= set(api.events().where("splash").texts("body_b"))
+
+
+def test_a_fractured_raft_floats_as_deep_as_a_whole_one(scene, studio):
+    scene.frame_end = 24
+    api.add_water(size=(6, 6, 3))[0].kiln.water.resolution = 16
+    api.set_material([raft := studio.box(size=(2, 2, 0.4))], wood := api.preset_material("Wood"))
+    raft.location.z = level = 0.2 - 0.4 * wood.kiln.density / 1000
+    api.fracture([raft], pieces=5)
+    api.bake()
+    assert [studio.place(raft, frame)[2] for frame in (12, 24)] == pytest.approx(
+        [level] * 2, abs=0.002
+    )
