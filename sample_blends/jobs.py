@@ -53,7 +53,7 @@ def export(target: str, path: Path) -> None:
 
 
 def start_level() -> None:
-    bare_stage(100, 12, (9, -12, 7), (0.8, 0, 0.6))
+    bare_stage(100, 12, (9, -13, 7), (-0.1, -0.6, 0.6))
     jambs = [((3, 0.3, 3), (x, 0, 1.5)) for x in (-2.1, 2.1)]
     boxes("Wall", STONE, *jambs, ((1.2, 0.3, 0.8), (0, 0, 2.6)))
     legs = [((0.1, 0.1, 0.7), (x, y, 0.35)) for x in (-0.7, 0.7) for y in (-0.4, 0.4)]
