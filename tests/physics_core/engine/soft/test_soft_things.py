@@ -236,7 +236,7 @@ def test_attractors_and_explosions_move_cloth():
     cloth = Cloth("sheet", *sheet(4, 0.2, 10), air_drag=0, gravity_scale=0)
     pulled = paths(scene(cloth, forces=[Attractor("pull", strength=4.0)]))
     assert pulled[-1, :, 2] == pytest.approx(10 - 4 / 2, abs=0.01)
-    blast = Explosion("blast", impulse=100.0, radius=50.0, blocked=False)
+    blast = Explosion("blast", blast=100.0, radius=50.0, blocked=False)
     heights = paths(scene(cloth, forces=[blast]))[-2:, :, 2].mean(axis=1)
     assert np.diff(heights) * 24 == pytest.approx(100 / 10**2 / 0.2, rel=0.01)
 
