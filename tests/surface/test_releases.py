@@ -46,9 +46,10 @@ def opened(release):
 def test_the_settings_and_takes_of_a_blend_are_whole(release):
     scene, remembered = opened(release), read(release / "contents.json")
     assert bpy.data.version[:2] == (4, 5) and len(scene.kiln.takes) == 2
-    assert lost(remembered["settings"], contents.settings()) == []
-    if bpy.app.version[:2] == (4, 5):  # a later Blender has more settings for a take to depend on
-        assert not api.is_stale(api.shown_take())
+    # Another Blender takes the digest anew, and what counts is that the take stays fresh.
+    settings = {k: v for k, v in remembered["settings"].items() if not k.endswith("inputs_digest")}
+    assert lost(settings, contents.settings()) == []
+    assert not api.is_stale(api.shown_take())
     assert lost(remembered["takes"], contents.takes(), margin=1e-4) == []
 
 
