@@ -46,7 +46,7 @@ class Contacts:
         def touches(share: int, room: np.ndarray) -> int:
             return find_touches(particles, surfaces, room, self._stacks[share], share)
 
-        finders = [bumps, *(partial(touches, share) for share in range(SHARES))]
+        finders: list[Callable] = [bumps, *(partial(touches, share) for share in range(SHARES))]
         if self._threaded and self._compiled:
             others = [_helpers.submit(self._filled, *each) for each in enumerate(finders[:-1])]
             last = self._filled(SHARES, finders[-1])
