@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from .. import api
 from . import live
-from .base import counted, editable_scene, object_mode
+from .base import counted, editable_scene, object_or_pose_mode
 from .jobs import JobOperator
 
 
@@ -17,7 +17,7 @@ class KILN_OT_bake(JobOperator):
 
     bl_idname = "kiln.bake"
     bl_label = "Bake"
-    needs = (object_mode, editable_scene)
+    needs = (object_or_pose_mode, editable_scene)
 
     new_take: BoolProperty(
         name="New Take", description="Keep the last take, and add another", options={"SKIP_SAVE"}

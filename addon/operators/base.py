@@ -117,6 +117,10 @@ def object_mode(context: Context) -> str | None:
     return None if context.mode == "OBJECT" else "Switch to Object Mode"
 
 
+def object_or_pose_mode(context: Context) -> str | None:
+    return None if context.mode in ("OBJECT", "POSE") else "Switch to Object Mode or Pose Mode"
+
+
 def selection(context: Context) -> str | None:
     active = context.object
     return None if active and active.select_get() or some_targets(context) else "Select an object"

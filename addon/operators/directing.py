@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context
 
 from .. import api
-from .base import KilnOperator, counted, editable_scene, object_mode
+from .base import KilnOperator, counted, editable_scene, object_or_pose_mode
 from .jobs import JobOperator
 from .takes import any_take, current_take
 
@@ -23,7 +23,7 @@ class KILN_OT_keep_part(KilnOperator):
     bl_idname = "kiln.keep_part"
     bl_label = "Keep"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, any_take)
+    needs = (object_or_pose_mode, editable_scene, any_take)
 
     part: EnumProperty(name="Part", description="What the next bakes keep", items=PARTS)
 
@@ -44,7 +44,7 @@ class KILN_OT_bake_variations(JobOperator):
 
     bl_idname = "kiln.bake_variations"
     bl_label = "Bake Variations"
-    needs = (object_mode, editable_scene)
+    needs = (object_or_pose_mode, editable_scene)
 
     def start(self, _: Context) -> "api.variations.Variations":
         return api.start_variations()

@@ -11,7 +11,7 @@ from bpy.types import Context, Event
 from .. import api, read
 from ..properties.objects import role_of
 from ..properties.ragdolls import FIT_SHAPES, PROFILE_ENDING
-from .base import KilnOperator, counted, make_active, some_targets, targets
+from .base import KilnOperator, counted, make_active, object_or_pose_mode, some_targets, targets
 
 
 def active_ragdoll(context: Context) -> Any:
@@ -34,8 +34,8 @@ def _armatures(objects: list[Any], context: Context) -> list[Any]:
 
 
 def _any_rigged(context: Context) -> str | None:
-    if context.mode not in ("OBJECT", "POSE"):
-        return "Switch to Object Mode or Pose Mode"
+    if wrong := object_or_pose_mode(context):
+        return wrong
     found = _armatures(some_targets(context), context)
     return None if found else "Select an armature, or a mesh that it moves"
 

@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 
 from .. import api, write
 from ..properties.sound import KINDS
-from .base import KilnOperator, counted, editable_scene, object_mode
+from .base import KilnOperator, counted, editable_scene, object_or_pose_mode
 from .jobs import JobOperator
 from .saving import SavingOperator
 from .takes import any_take, current_take
@@ -33,7 +33,7 @@ class KILN_OT_make_sound(JobOperator):
 
     bl_idname = "kiln.make_sound"
     bl_label = "Make Sound"
-    needs = (object_mode, editable_scene, any_take)
+    needs = (object_or_pose_mode, editable_scene, any_take)
 
     def start(self, context: Context) -> "api.sound.Pending":
         return api.start_sound(current_take(context.scene))

@@ -8,7 +8,7 @@ from bpy.types import Context
 from ...physics_core.errors import KilnError
 from .. import api
 from ..properties.objects import take_on
-from .base import KilnOperator, editable_scene, object_mode
+from .base import KilnOperator, editable_scene, object_mode, object_or_pose_mode
 
 FAULTS = [
     ("OVERLAP", "Overlap", "The deepest that one body went into another", 0),
@@ -50,7 +50,7 @@ class KILN_OT_show_take(KilnOperator):
     bl_idname = "kiln.show_take"
     bl_label = "Show Take"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, any_take)
+    needs = (object_or_pose_mode, editable_scene, any_take)
 
     take: _take_name()
 
@@ -64,7 +64,7 @@ class KILN_OT_edit_setup(KilnOperator):
     bl_idname = "kiln.edit_setup"
     bl_label = "Edit Set-up"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, _covered)
+    needs = (object_or_pose_mode, editable_scene, _covered)
 
     def run(self, _: Context) -> None:
         api.edit_setup()
@@ -76,7 +76,7 @@ class KILN_OT_remove_take(KilnOperator):
     bl_idname = "kiln.remove_take"
     bl_label = "Remove Take"
     bl_options: ClassVar = {"UNDO"}
-    needs = (object_mode, editable_scene, any_take)
+    needs = (object_or_pose_mode, editable_scene, any_take)
 
     take: _take_name()
 

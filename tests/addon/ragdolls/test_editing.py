@@ -192,3 +192,14 @@ def test_a_profile_can_lie_beside_the_blend(doll, tmp_path):
     api.save_profile(doll, "//a.ragdoll.json")
     assert (tmp_path / "a.ragdoll.json").is_file()
     assert api.load_profile(doll, "//a.ragdoll.json").humanoid
+
+
+def test_a_ragdoll_is_baked_and_given_back_in_pose_mode(doll, hand, scene):
+    scene.frame_end, bpy.context.view_layer.objects.active = 13, doll
+    start = hand.heads(doll, ["Hips"], [1])[0, 0, 2]
+    bpy.ops.object.mode_set(mode="POSE")
+    for button, fall in ("bake", 1), ("edit_setup", 0), ("show_take", 1), ("remove_take", 0):
+        assert getattr(bpy.ops.kiln, button)() == {"FINISHED"} and bpy.context.mode == "POSE"
+        assert hand.heads(doll, ["Hips"], [13])[0, 0, 2] == approx(
+            start - fall * 9.81 / 8, abs=2e-3
+        )
