@@ -113,7 +113,7 @@ def die(_):
     api.set_material([cube], "plastic")
     api.add_ground()
     cube.kiln.body.velocity, cube.kiln.body.spin = (1, 0, 0), (5, 20, 3)
-    scene.kiln.variations.body, scene.kiln.variations.side = cube, "-Z"
+    scene.kiln.variations.body, scene.kiln.variations.side = cube, "NEGATIVE_Z"
     worker.shutdown()  # so that starting the workers counts
     started = time.perf_counter()
     (take,) = api.bake_variations()

@@ -14,6 +14,7 @@ from ...physics_core.clips.variations import Goal, Search
 from ...physics_core.errors import KilnError
 from ...physics_core.model import Model
 from ..properties.clips import MOST_SEEDS
+from ..properties.tools import DIRECTIONS
 from ..read.cast import body_id
 from ..read.clips import read_spread
 from ..read.stage import evaluate
@@ -152,8 +153,7 @@ def _goal(settings: Any, model: Model) -> Goal:
         return _scripted(settings.script)
     body = _body(settings, model)
     if settings.goal == "LANDS_UP":
-        sign, axis = settings.side
-        side = np.eye(3)["XYZ".index(axis)] * (1 if sign == "+" else -1)
+        side = np.array(DIRECTIONS[settings.side], float)
         if settings.body.matrix_world.is_negative:  # a body's axes leave a mirror in X out
             side[0] *= -1
         return goals.lands_up(model, body, tuple(side))

@@ -6,6 +6,7 @@ import bpy
 
 from ...physics_core.model.limits import MAX_FRAMES
 from .fields import choice, collection, flag, integer, number, pointer, text
+from .tools import axes
 
 MOST_SEEDS = 100_000
 
@@ -15,10 +16,7 @@ GOALS = [
     ("STAYS_OUT", "Stays Out", "The body's center never enters the region", 2),
     ("SCRIPT", "Python", "A text's function score(clip) returns more for a better bake", 3),
 ]
-SIDES = [
-    (name, name, f"The side that the body's own {name} axis points out of", i)
-    for i, name in enumerate(("+X", "-X", "+Y", "-Y", "+Z", "-Z"))
-]
+SIDES = axes("The side that the body's own axis points out of")
 
 
 class KilnClip(bpy.types.PropertyGroup):
@@ -97,7 +95,7 @@ class KilnVariations(bpy.types.PropertyGroup):
     body: pointer(bpy.types.Object, "Body", "The dynamic body that the goal is about")
     bone: text("Bone", "The limb that the goal is about. If empty, the first")
     region: pointer(bpy.types.Object, "Region", "A trigger, or another body")
-    side: choice("Side", "The side that is to end up on top", SIDES, "+Z")
+    side: choice("Side", "The side that is to end up on top", SIDES, "Z")
     script: pointer(bpy.types.Text, "Script", "A text that defines score(clip)")
     seeds: integer("Seeds", "How many bakes to try", 32, min=1, max=MOST_SEEDS, soft_max=500)
     first_seed: integer("First Seed", "Seeds count up from this one", 1, min=1, max=2**30)

@@ -17,10 +17,14 @@ DIRECTIONS = {
     "Z": (0, 0, 1),
     "NEGATIVE_Z": (0, 0, -1),
 }
-FORWARDS = [
-    (name, name.replace("NEGATIVE_", "-"), "The object's own axis that points ahead", number)
-    for number, name in enumerate(DIRECTIONS)
-]
+
+
+def axes(description: str) -> list[tuple[str, str, str, int]]:
+    """The DIRECTIONS as an enum's items."""
+    return [(n, n.replace("NEGATIVE_", "-"), description, i) for i, n in enumerate(DIRECTIONS)]
+
+
+FORWARDS = axes("The object's own axis that points ahead")
 _SHARE: dict = {"max": 1.0, "subtype": "FACTOR", "keyable": True}
 _SPEED: dict = {"min": 0.0, "keyable": True}
 

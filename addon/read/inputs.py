@@ -124,6 +124,22 @@ def _fields_of(struct: Any) -> list[tuple[str, str]]:
     return _fields[kind]
 
 
+_settings: dict[type, list[tuple[str, str, Any]]] = {}
+
+
+def _settings_of(group: bpy.types.PropertyGroup) -> list[tuple[str, str, Any]]:
+    """Its fields, each with its default."""
+    if (known := type(group)) not in _settings:
+        props = group.bl_rna.properties
+        _settings[known] = [
+            (name, kind, props[name].default_array[:])
+            if kind == "ARRAY"
+            else (name, kind, getattr(props[name], "default", None))
+            for name, kind in _fields_of(group)
+        ]
+    return _settings[known]
+
+
 class _Facts:
     """What one data-block holds. Animated values are left out, since their curves are in."""
 
@@ -169,6 +185,8 @@ class _Facts:
 
     def add_struct(self, struct: Any, depth: int = 2, skip: tuple[str, ...] = ()) -> None:
         prefix, start = self._prefix(struct), len(self.values)
+        if isinstance(struct, bpy.types.PropertyGroup):
+            return self.add_settings(struct, prefix, skip)
         for name, kind in _fields_of(struct):
             if name in skip:
                 continue
@@ -178,17 +196,25 @@ class _Facts:
                         self.add_struct(item, depth - 1)
             else:
                 self.add(getattr(struct, name), prefix + name)
-        if not isinstance(struct, bpy.types.PropertyGroup):
-            self.mark_versioned(start)
+        self.mark_versioned(start)
 
-    def add_settings(self, group: Any, path: str) -> None:
-        """For Kiln's own flat groups, whose path Blender would be slow to find."""
-        for name, kind in _fields_of(group):
+    def add_settings(self, group: Any, path: str, skip: tuple[str, ...] = ()) -> None:
+        """For Kiln's own groups. It is told their path, which Blender would be slow to find.
+
+        Defaults are left out, so that a take stays fresh in a Kiln that has more settings.
+        """
+        for name, kind, default in _settings_of(group):
+            if name in skip:
+                continue
             value = getattr(group, name)[:] if kind == "ARRAY" else getattr(group, name)
-            if self.animated or kind == "POINTER":
+            if kind == "COLLECTION":
+                for item in value:
+                    self.values.append(name)
+                    self.add_struct(item)
+            elif value != default or (self.animated and path + name in self.animated):
+                self.values.append(name)
                 self.add(value, path + name)
-            else:
-                self.values.append(value)
+        self.values.append(None)  # groups can have settings of the same name
 
     def _prefix(self, struct: Any) -> str:
         if not self.animated or struct == self.block:
@@ -305,7 +331,7 @@ def _object(facts: _Facts, ob: bpy.types.Object) -> None:
 
 
 def _add_glue(facts: _Facts, ob: bpy.types.Object) -> None:
-    """An Empty with no role can hold pieces too. Defaults are left out, as in `_scene`."""
+    """An Empty with no role can hold pieces too. Defaults are left out, as in `add_settings`."""
     if ob.is_property_set("kiln"):
         glue = ob.kiln.glue
         if (own := (glue.is_piece, glue.strength, glue.anchored)) != (False, STRENGTH, False):
@@ -366,14 +392,7 @@ def _node_inputs(facts: _Facts, modifier: bpy.types.Modifier) -> None:
 def _scene(facts: _Facts, scene: bpy.types.Scene) -> None:
     for name in _SCENE:
         facts.add(getattr(scene.kiln, name), f"kiln.{name}")
-    clip = scene.kiln.clip
-    for name, _ in _fields_of(clip):  # defaults are left out, as in takes that are older than they
-        value = getattr(clip, name)
-        if (
-            value != clip.bl_rna.properties[name].default
-            and f"kiln.clip.{name}" not in facts.animated
-        ):
-            facts.values.append((name, value))
+    facts.add_settings(scene.kiln.clip, "kiln.clip.")
     units, render = scene.unit_settings, scene.render
     facts.values += scene.frame_start, scene.frame_end, render.fps, render.fps_base
     facts.values.append(units.system == "NONE" or units.scale_length)

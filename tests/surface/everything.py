@@ -155,7 +155,7 @@ def build(path):
     scene.collection.children.link(props := bpy.data.collections.new("Props"))
     props.kiln.target, props.kiln.filepath = "UNITY", "//props.fbx"
 
-    scene.kiln.variations.body, scene.kiln.variations.side = thrown, "-Z"
+    scene.kiln.variations.body, scene.kiln.variations.side = thrown, "NEGATIVE_Z"
     api.set_varied([thrown])
     (variation,) = api.bake_variations(seeds=1)
     api.keep_part([thrown], take=variation)

@@ -187,7 +187,7 @@ def die(studio):
     die.kiln.body.velocity, die.kiln.body.spin = (0.6, 0, 0), (5, 20, 3)
     api.add_ground()
     settings = studio.scene.kiln.variations
-    settings.body, settings.side, settings.spread.spin = die, "-X", 15
+    settings.body, settings.side, settings.spread.spin = die, "NEGATIVE_X", 15
     return die
 
 

@@ -112,3 +112,26 @@ def test_another_blender_finds_a_take_stale_only_after_an_edit(studio, tmp_path,
     if edit == "after opening":
         bpy.data.objects["Box"].modifiers["Bevel"].width = 0.3
     assert api.is_stale("Take 1") == bool(edit)
+
+
+def test_a_take_stays_fresh_in_a_kiln_with_more_settings(studio, monkeypatch):
+    box = studio.box()
+    studio.fly()
+    group = type(box.kiln.body)
+    group.later, group.laters = bpy.props.FloatProperty(default=0.3), bpy.props.IntVectorProperty()
+    try:
+        monkeypatch.setattr(inputs, "_fields", {})
+        monkeypatch.setattr(inputs, "_settings", {})
+        assert inputs_digest(studio.scene) == api.shown_take().inputs_digest
+        box.kiln.body.later = 0.5
+        assert inputs_digest(studio.scene) != api.shown_take().inputs_digest
+    finally:
+        del group.later, group.laters
+
+
+def test_a_keyed_setting_that_passes_its_default_changes_nothing(studio, tmp_path):
+    force = api.add_force("WIND")
+    force.kiln.force.keyframe_insert("enabled", frame=1)
+    force.kiln.force.enabled = False
+    force.kiln.force.keyframe_insert("enabled", frame=5)
+    assert_steady(studio.scene, tmp_path)
