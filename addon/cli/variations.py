@@ -9,6 +9,9 @@ from ...physics_core.errors import KilnError
 from .command import COUNT, Task, executor_for
 
 _FLAGS = ("first_seed", "keep", "goal", "body", "side", "region")
+_SIDES = {
+    sign + axis: word + axis for axis in "XYZ" for sign, word in (("+", ""), ("-", "NEGATIVE_"))
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep", help="how many become takes", **COUNT)
     add("--goal", type=str.lower, choices=("lands-up", "ends-inside", "stays-out"))
     add("--body", metavar="NAME", help="the object that the goal is about")
-    sides = [sign + axis for axis in "XYZ" for sign in "+-"]
-    add("--side", type=str.upper, choices=sides, help="that lands up; write --side=-Z")
+    add("--side", type=str.upper, choices=list(_SIDES), help="that lands up; write --side=-Z")
     add("--region", metavar="NAME", help="the trigger or body to end in or stay out of")
 
 
@@ -44,7 +46,11 @@ def run(task: Task, options: argparse.Namespace, progress: Callable[[str, float]
             continue
         if name in ("body", "region") and not (value := scene.objects.get(value)):
             raise KilnError(f'There is no object "{getattr(options, name)}" for --{name}')
-        setattr(settings, name, value.upper().replace("-", "_") if name == "goal" else value)
+        if name == "goal":
+            value = value.upper().replace("-", "_")
+        elif name == "side":
+            value = _SIDES[value]
+        setattr(settings, name, value)
     if settings.goal == "SCRIPT" and not options.allow_scripts:
         raise KilnError("The goal is a script; if you trust the file, add --allow-scripts")
     with executor_for(options.cluster, options.jobs) as executor:
