@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 import pytest
 from kiln.addon import api
+from kiln.physics_core.model.values import samples
 
 SAMPLES = Path(__file__).parents[2] / "sample_blends"
 
@@ -48,4 +49,5 @@ def test_the_script_makes_the_same_bodies_as_the_file_holds(name, addon, monkeyp
     made = api.read_model()
     bpy.ops.wm.open_mainfile(filepath=str(SAMPLES / f"{name}.blend"))
     for new, saved in zip(made.bodies, api.read_model().bodies, strict=True):
-        assert (new.id, new.type, new.material) == (saved.id, saved.type, saved.material)
+        assert (new.id, new.material) == (saved.id, saved.material)
+        assert samples(new.type) == samples(saved.type)
