@@ -95,7 +95,7 @@ class KilnRagdoll(bpy.types.PropertyGroup):
     stiffness: number(
         "Stiffness",
         "Friction in the joints, as a share of what would hold each limb out level",
-        0.025,
+        0.075,  # with less, a dangling foot can swing on for over 5 s after a fall
         keyable=True,
         **_SHARE,
     )

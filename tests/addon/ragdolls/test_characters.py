@@ -62,8 +62,7 @@ def assert_falls_in_one_piece(hand, rig, limbs, back):
     gaps, excesses = hand.joint_errors(model, clip)
     assert gaps.max() < 1e-3 and excesses.max() < 1 and clip.warnings == ()
     speeds = np.linalg.norm(clip.velocities[5 * scene.render.fps :], axis=2).max(axis=0)
-    # A known miss: a foot of the Rigify human can still be swinging along the rim of its cone.
-    assert np.median(speeds) < 0.005 and speeds.max() < (0.1 if rig.name == "rig" else 0.005)
+    assert speeds.max() < 0.005
     assert clip.positions[-1, :, 2].max() < clip.positions[0, :, 2].min()
 
     places = [clip.positions[:, clip.bodies.index(f"{rig.name}/{name}")] for name in limbs]
