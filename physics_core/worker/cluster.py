@@ -1,5 +1,6 @@
 """The executor for a Dask cluster. Its machines run each call as the local Pool does."""
 
+import asyncio
 import pickle
 import threading
 import time
@@ -68,9 +69,13 @@ class Cluster(ThreadPoolExecutor):
         try:
             self._check()
             future = self._client.submit(_relay, request, version("kiln"), pure=False)
+            # A timeout of Dask's own would cancel the fetch, which other threads' calls share.
+            fetch = asyncio.run_coroutine_threadsafe(
+                self._client.gather(future, asynchronous=True), self._client.loop.asyncio_loop
+            )
             while True:
                 try:
-                    return pickle.loads(future.result(_POLL_SECONDS if not future.done() else None))
+                    return pickle.loads(fetch.result(_POLL_SECONDS))
                 except TimeoutError:
                     self._check()
         except KilledWorker:

@@ -222,6 +222,14 @@ def test_a_cluster_without_workers_or_scheduler_says_so(farm, monkeypatch):
             waiting.result(120)
 
 
+def test_results_that_are_slow_to_fetch_all_arrive(farm, monkeypatch):
+    monkeypatch.setattr(cluster, "_POLL_SECONDS", 0.002)  # so that polls end during fetches
+    farm.hire("a")
+    with cluster.Cluster(farm.address) as executor:
+        sizes = range(200_000, 200_030)
+        assert [len(result) for result in executor.map(np.ones, sizes)] == list(sizes)
+
+
 def test_an_unreachable_cluster_is_one_plain_line(kiln, heaps):
     pytest.importorskip("distributed")
     with socket.socket() as closed:  # bound, so that it is ours, but not listening
