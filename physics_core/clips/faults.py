@@ -49,8 +49,10 @@ class FaultLog:
     def _warning(self, i: int, frame_of: Callable[[int], int]) -> str:
         first, last = frame_of(self._first[i]), frame_of(self._last[i])
         when = f"on frame {first}" if first == last else f"between frames {first} and {last}"
+        error = self._excesses[i]
+        length = f"{error * 1000:.3g} mm" if error < 0.9995 else f"{error:,.2f} m"
         return (
             f'"{self._bodies[i].id}" misses the tolerance {when}, with an overlap or joint gap of'
-            f" up to {self._excesses[i] * 1000:,.3g} mm. Look for something that crushes it, joints"
+            f" up to {length}. Look for something that crushes it, joints"
             " that contradict each other, or a far heavier neighbor"
         )

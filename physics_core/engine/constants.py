@@ -27,6 +27,10 @@ MAX_SAT_FACES = 64  # the largest faces of a hull; GJK then finds any better axi
 BIAS = 0.1
 LEAK = 0.1
 
+# Overlap that came as a surprise is pushed out no faster than would throw a body this share of its
+# size into the air. Unbounded, that speed grows with the rate, and a struck stack explodes.
+MAX_HOP = 0.007
+
 # A start inside something, or outside a joint's limits, eases out at this share of it a second,
 # and at least at this many tolerances a second.
 EASE_RATE = 6.0

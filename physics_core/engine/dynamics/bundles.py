@@ -11,6 +11,7 @@ from ..constants import (
     EASE_SPEED,
     GENTLE_FALL,
     LOAD_TIME,
+    MAX_HOP,
     REFERENCE_GRAVITY,
     SETTLED,
     SLIP_FALL,
@@ -87,7 +88,8 @@ def fill(
         bundle.restitution[lane], bundle.gentle_speed[lane] = patch.restitution, gentle
         # Faster pushing would leave a hop behind wherever a load keeps RELAX from taking it back.
         push_limit = speed_after(max(pair.overlap, pair.tolerance) / 2)
-        bundle.push_limit[lane] = max(push_limit, pair.surprise * (BIAS / substep))
+        for_surprise = min(pair.surprise * (BIAS / substep), speed_after(MAX_HOP * pair.size))
+        bundle.push_limit[lane] = max(push_limit, for_surprise)
         bundle.jolt[lane], bundle.fading[lane] = gentle, 0.0
         bundle.usual_impulse[lane] = patch.usual_force * substep if struck else math.inf
         if pair.excused:

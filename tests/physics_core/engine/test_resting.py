@@ -184,3 +184,14 @@ def test_a_body_at_its_turning_point_goes_on(lab):
     lab.add(Sphere(0.5), velocity=(0, 0, 0.002))
     clip = lab.bake(8, gravity=(0, 0, -0.001))
     assert clip.positions[-1, 0, 2] == pytest.approx(0.016 - 0.032)
+
+
+@pytest.mark.parametrize("tolerance", [None, 1e-5, 1e-6])
+@pytest.mark.parametrize("count, offset", [(5, 0.1), (8, 0.04), (10, 0.005)])
+def test_cubes_that_land_on_each_other_stay_down(lab, count, offset, tolerance):
+    lab.floor()
+    for i in range(count):
+        lab.cube(1, (offset * i, 0, 1 + 1.5 * i))
+    heights = lab.bake(1.75, tolerance=tolerance).positions[:, -1, 2]
+    fall = 0.5 * count
+    assert (heights - np.minimum.accumulate(heights)).max() < 0.01 * fall

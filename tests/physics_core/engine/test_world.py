@@ -124,6 +124,14 @@ def test_joints_that_contradict_each_other_are_named(lab):
     assert_warns_and_ends(lab.bake(3), "torn")
 
 
+def test_an_error_of_meters_is_given_in_meters(lab):
+    lab.cube(0.5, (0, 0, 0), id="torn")
+    for x in -3, 3:
+        lab.joints.append(FixedJoint(f"at {x}", None, "torn", frame_a=Pose((x, 0, 0))))
+    (warning,) = lab.bake(1).warnings
+    assert float(warning.partition("up to ")[2].partition(" m. ")[0]) >= 3
+
+
 def test_an_absurd_mass_ratio_is_named(lab):
     lab.floor()
     lab.cube(0.5, (0, 0, 0.25), mass=1e-6, id="feather")
