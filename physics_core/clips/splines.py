@@ -19,6 +19,11 @@ def _bulge(t: float, p: float, q: float) -> float:
     return t * (1.0 - t) * (p + t * (q - p))
 
 
+@inline
+def _outside(value: float, one: float, other: float) -> float:
+    return max(value - max(one, other), min(one, other) - value)
+
+
 @function
 def _least_squares(values: np.ndarray, a: int, b: int) -> tuple[float, float]:
     rise, step = values[b] - values[a], 1.0 / (b - a)
@@ -46,13 +51,16 @@ def _fits(
         errors[i] = abs(values[a] + rise * t + _bulge(t, p, q) - values[i])
         if errors[i] > slack[i]:
             return False
-    # Only where it turns can it leave the range of the samples on either side.
+    # Only where it turns can it leave the range of the samples on either side, or its own there.
     half, lead, constant = q - 2.0 * p, 3.0 * (p - q), rise + p
     root = -half - math.copysign(math.sqrt(half * half - lead * constant), half)
     for t in root / lead, constant / root:
         if 0.0 < t < 1.0:  # which NaN is not
             i, peak = min(a + int(t * (b - a)), b - 1), values[a] + rise * t + _bulge(t, p, q)
-            over = max(peak - max(values[i], values[i + 1]), min(values[i], values[i + 1]) - peak)
+            start, end = (i - a) * step, (i + 1 - a) * step
+            before = values[a] + rise * start + _bulge(start, p, q)
+            after = values[a] + rise * end + _bulge(end, p, q)
+            over = max(_outside(peak, values[i], values[i + 1]), _outside(peak, before, after))
             if over > min(slack[i], slack[i + 1]):
                 return False
             errors[i], errors[i + 1] = max(errors[i], over), max(errors[i + 1], over)
