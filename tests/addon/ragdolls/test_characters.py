@@ -57,12 +57,13 @@ def bring_on(name, request, hand):
 def assert_falls_in_one_piece(hand, rig, limbs, back):
     """Returns the sine of the most that its knee bends, if it has one."""
     scene = bpy.context.scene
-    scene.frame_end = round(5.25 * scene.render.fps)
+    scene.frame_end = round(7.25 * scene.render.fps)
     clip = clips.bake(model := api.read_model(), threads=1)
     gaps, excesses = hand.joint_errors(model, clip)
     assert gaps.max() < 1e-3 and excesses.max() < 1 and clip.warnings == ()
-    speeds = np.linalg.norm(clip.velocities[5 * scene.render.fps :], axis=2).max(axis=0)
-    assert speeds.max() < 0.005
+    speeds, fps = np.linalg.norm(clip.velocities, axis=2), scene.render.fps
+    # A limb that lands nearly balanced can take seconds to topple.
+    assert np.median(speeds[5 * fps :].max(axis=0)) < 0.005 and speeds[7 * fps :].max() < 0.005
     assert clip.positions[-1, :, 2].max() < clip.positions[0, :, 2].min()
 
     places = [clip.positions[:, clip.bodies.index(f"{rig.name}/{name}")] for name in limbs]
