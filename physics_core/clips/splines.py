@@ -14,9 +14,9 @@ KEY, LEFT, RIGHT = range(3)  # the rows of `keys`
 
 
 @inline
-def _bulge(t: float, p: float, q: float) -> float:
-    """How far a cubic is off its chord, which it leaves at slope `p` and meets at slope -`q`."""
-    return t * (1.0 - t) * (p + t * (q - p))
+def _cubic(t: float, first: float, rise: float, p: float, q: float) -> float:
+    """Its value at `t`. It leaves its chord at slope `p`, and meets it again at slope -`q`."""
+    return first + rise * t + t * (1.0 - t) * (p + t * (q - p))
 
 
 @inline
@@ -48,7 +48,7 @@ def _fits(
     errors[a] = errors[b] = 0.0
     for i in range(a + 1, b):
         t = (i - a) * step
-        errors[i] = abs(values[a] + rise * t + _bulge(t, p, q) - values[i])
+        errors[i] = abs(_cubic(t, values[a], rise, p, q) - values[i])
         if errors[i] > slack[i]:
             return False
     # Only where it turns can it leave the range of the samples on either side, or its own there.
@@ -56,10 +56,9 @@ def _fits(
     root = -half - math.copysign(math.sqrt(half * half - lead * constant), half)
     for t in root / lead, constant / root:
         if 0.0 < t < 1.0:  # which NaN is not
-            i, peak = min(a + int(t * (b - a)), b - 1), values[a] + rise * t + _bulge(t, p, q)
-            start, end = (i - a) * step, (i + 1 - a) * step
-            before = values[a] + rise * start + _bulge(start, p, q)
-            after = values[a] + rise * end + _bulge(end, p, q)
+            i, peak = min(a + int(t * (b - a)), b - 1), _cubic(t, values[a], rise, p, q)
+            before = _cubic((i - a) * step, values[a], rise, p, q)
+            after = _cubic((i + 1 - a) * step, values[a], rise, p, q)
             over = max(_outside(peak, values[i], values[i + 1]), _outside(peak, before, after))
             if over > min(slack[i], slack[i + 1]):
                 return False
